@@ -1,0 +1,10 @@
+/* Where accd's own files are. The tree works from any prefix, so they are found from this code. */
+#pragma once
+
+#include "base/arena.h"
+
+#define INSTALLED_DAEMON "bin/accd"
+#define INSTALLED_WORKER "lib/accd-worker"
+#define INSTALLED_RECORDER "lib/libaccd-recorder.so"
+
+const char *install_path(struct arena *arena, const char *relative);

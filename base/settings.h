@@ -1,0 +1,43 @@
+/* Settings, from accd.conf and the environment. */
+#pragma once
+
+#include "base/arena.h"
+
+/* X(key, kind, whose, default, meaning). The variable is ACCD_ and the key in capitals. A DAEMON
+ * setting is fixed when the daemon starts; a REQUEST setting travels with each request. */
+#define SETTINGS(X)                                                                               \
+    X(socket, PATH, DAEMON, "", "The daemon's socket.")                                           \
+    X(cache_dir, PATH, DAEMON, "", "The folder of the cache.")                                    \
+    X(max_size, SIZE, DAEMON, "5G", "The cache's size cap.")                                      \
+    X(workers, COUNT, DAEMON, "0", "Compiles at once; 0 for every core that the job may use.")    \
+    X(idle_timeout, DURATION, DAEMON, "5m", "The daemon exits when idle this long; 0 for never.") \
+    X(log, PATH, DAEMON, "", "A file to which the daemon appends a line for each request.")       \
+    X(disable, FLAG, REQUEST, "no", "Compile without the daemon and the cache.")                  \
+    X(time_limit, DURATION, REQUEST, "10m", "The longest that one compile may take; 0 for none.") \
+    X(memory_limit, SIZE, REQUEST, "8G", "The most memory that one compile may use; 0 for none.") \
+    X(nvrtc, PATH, REQUEST, "", "The NVRTC library, in place of a search.")                       \
+    X(hiprtc, PATH, REQUEST, "", "The hiprtc library, in place of a search.")                     \
+    X(cc, COMMAND, REQUEST, "cc", "The host's C compiler.")                                       \
+    X(cxx, COMMAND, REQUEST, "c++", "The host's C++ compiler.")
+
+typedef const char *setting_PATH; /* absolute, or NULL when unset */
+typedef const char *setting_COMMAND;
+typedef uint64_t setting_SIZE;     /* bytes */
+typedef uint64_t setting_DURATION; /* milliseconds */
+typedef uint64_t setting_COUNT;
+typedef bool setting_FLAG;
+
+struct settings {
+#define FIELD(key, kind, ...) setting_##kind key;
+    SETTINGS(FIELD)
+#undef FIELD
+};
+
+/* Returns NULL, or a message that names the bad setting and where it was set. */
+const char *settings_load(struct arena *arena, struct settings *ret);
+/* Differs whenever a DAEMON setting does. */
+uint64_t settings_daemon_hash(const struct settings *settings);
+/* The rows of the manual's table. */
+const char *settings_manual(struct arena *arena);
+/* $variable, or $HOME/below_home, as the XDG specification has it. NULL if neither is set. */
+const char *settings_xdg_folder(struct arena *arena, const char *variable, const char *below_home);

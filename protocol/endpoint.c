@@ -1,0 +1,115 @@
+#include "protocol/endpoint.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include "base/files.h"
+#include "base/install.h"
+#include "protocol/frame.h"
+
+static uint64_t inode_of(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+uint64_t endpoint_own_namespace(void)
+{
+    return inode_of("/proc/self/ns/mnt");
+}
+
+/* Clients share a daemon only if any of them would have started the same one. A batch job has its
+ * own, since the scheduler ends it with the job and confines it to the job's cores. */
+static uint64_t daemon_hash(struct arena *arena, const struct settings *settings)
+{
+    static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID",      "LSB_JOBID", "JOB_ID",
+                                            "FLUX_JOB_ID",  "XDG_CACHE_HOME", "HOME"};
+    const uint64_t numbers[] = {settings_daemon_hash(settings), endpoint_own_namespace(),
+                                PROTOCOL_VERSION};
+    uint64_t hash = fnv_add(FNV_START, numbers, sizeof numbers);
+    hash = fnv_add_string(hash, ACCD_VERSION);
+    hash = fnv_add_string(hash, install_path(arena, INSTALLED_DAEMON));
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        hash = fnv_add_string(hash, getenv(variables[i]));
+    return hash;
+}
+
+int endpoint_path(struct arena *arena, const struct settings *settings, const char **ret_path)
+{
+    if (settings->socket) {
+        *ret_path = settings->socket;
+        return folder_create(path_folder(arena, settings->socket));
+    }
+    /* Batch jobs inherit XDG_RUNTIME_DIR from a login node, where alone it exists. */
+    const char *runtime = secure_getenv("XDG_RUNTIME_DIR");
+    const char *folder = NULL;
+    int r = -ENOENT;
+    if (runtime && runtime[0] == '/' && access(runtime, W_OK) == 0)
+        r = folder_create_private(folder = arena_printf(arena, "%s/accd", runtime));
+    if (r < 0)
+        r = folder_create_private(folder = arena_printf(arena, "/tmp/accd-%u", geteuid()));
+    *ret_path = arena_printf(arena, "%s/%016" PRIx64 ".sock", folder, daemon_hash(arena, settings));
+    return r;
+}
+
+static int open_at_address(const char *path, bool is_server)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    int length = snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
+    AUTO_CLOSE int folder_fd = -1;
+    /* An address holds 107 bytes, which a scratch folder's path can pass. */
+    if ((size_t)length >= sizeof address.sun_path) {
+        const char *name = basename(path);
+        char folder[PATH_MAX];
+        snprintf(folder, sizeof folder, "%.*s", (int)(name - path), path);
+        if ((folder_fd = open(folder, O_PATH | O_CLOEXEC)) < 0)
+            return -errno;
+        length = snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s",
+                          folder_fd, name);
+    }
+    if ((size_t)length >= sizeof address.sun_path)
+        return -ENAMETOOLONG;
+
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || frame_allow_timeouts(fd) < 0)
+        return -errno;
+    const struct sockaddr *where = (const struct sockaddr *)&address;
+    const int r = is_server ? bind(fd, where, sizeof address) : connect(fd, where, sizeof address);
+    return r < 0 ? -errno : take_fd(&fd);
+}
+
+static bool is_same_user(int fd, struct ucred *ret_peer)
+{
+    socklen_t size = sizeof *ret_peer;
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, ret_peer, &size) == 0 &&
+           ret_peer->uid == geteuid();
+}
+
+int endpoint_connect(const char *path)
+{
+    AUTO_CLOSE int fd = open_at_address(path, false);
+    struct ucred peer;
+    return fd < 0 || is_same_user(fd, &peer) ? take_fd(&fd) : -EPERM;
+}
+
+int endpoint_bind(const char *path)
+{
+    return open_at_address(path, true);
+}
+
+bool endpoint_admits(int fd)
+{
+    struct ucred peer;
+    if (!is_same_user(fd, &peer))
+        return false;
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/ns/mnt", peer.pid);
+    return inode_of(path) == endpoint_own_namespace();
+}

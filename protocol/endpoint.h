@@ -1,0 +1,18 @@
+/* Where a daemon listens, and who may talk to whom. */
+#pragma once
+
+#include "base/settings.h"
+
+/* The socket for these settings, with its folder created. Returns 0 or a negative errno, and sets
+ * the path either way. */
+int endpoint_path(struct arena *arena, const struct settings *settings, const char **ret_path);
+
+/* These return a descriptor or a negative errno. A connection is only made to the same user. */
+int endpoint_connect(const char *path);
+int endpoint_bind(const char *path);
+
+/* Whether a client is the same user in the same mount namespace. A request names a library to
+ * load, so nothing less will do. */
+bool endpoint_admits(int fd);
+/* Identifies the mount namespace of this process. */
+uint64_t endpoint_own_namespace(void);

@@ -1,0 +1,167 @@
+#include "protocol/frame.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+
+#include "base/text.h"
+
+/* One read is enough for a small reply. */
+enum { READ_AHEAD = 16 * 1024, WAKE_INTERVAL_MS = 100 };
+
+struct frame_header frame_header_for(size_t size)
+{
+    return (struct frame_header){{'a', 'c', 'c', 'd'}, PROTOCOL_VERSION, (uint32_t)size};
+}
+
+int frame_header_check(const struct frame_header *header)
+{
+    if (memcmp(header->magic, frame_header_for(0).magic, sizeof header->magic) != 0)
+        return -EBADMSG;
+    if (header->version != PROTOCOL_VERSION)
+        return -EPROTONOSUPPORT;
+    return header->size > FRAME_SIZE_LIMIT ? -EMSGSIZE : 0;
+}
+
+int frame_allow_timeouts(int fd)
+{
+    const struct timeval wake = {.tv_usec = WAKE_INTERVAL_MS * 1000L};
+    if (setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &wake, sizeof wake) < 0 ||
+        setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &wake, sizeof wake) < 0)
+        return -errno;
+    return 0;
+}
+
+/* Measures silence across signals. Time during which this process was itself stopped, as a
+ * suspended job is together with its daemon, counts as one wake-up only. */
+struct patience {
+    int limit_ms;
+    int64_t waited_ms;
+    int64_t last_wake_ms;
+};
+
+static struct patience patience_start(int limit_ms)
+{
+    return (struct patience){limit_ms, 0, monotonic_ms()};
+}
+
+/* Judges one send or receive: 0 to go on, or the error. */
+static int after_transfer(struct patience *patience, ssize_t moved)
+{
+    if (moved == 0)
+        return -ECONNRESET;
+    if (moved < 0 && errno != EINTR && errno != EAGAIN)
+        return -errno;
+    const int64_t now = monotonic_ms();
+    const int64_t slept = now - patience->last_wake_ms;
+    patience->last_wake_ms = now;
+    patience->waited_ms += slept < 2L * WAKE_INTERVAL_MS ? slept : WAKE_INTERVAL_MS;
+    if (moved > 0)
+        patience->waited_ms = 0;
+    return patience->limit_ms > 0 && patience->waited_ms >= patience->limit_ms ? -ETIMEDOUT : 0;
+}
+
+int frame_send(int fd, blob payload, int patience_ms)
+{
+    if (payload.len > FRAME_SIZE_LIMIT)
+        return -EMSGSIZE;
+    struct frame_header header = frame_header_for(payload.len);
+    struct iovec parts[] = {{&header, sizeof header}, {payload.data, payload.len}};
+    struct patience patience = patience_start(patience_ms);
+    while (parts[0].iov_len + parts[1].iov_len > 0) {
+        const struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
+        ssize_t sent = sendmsg(fd, &message, MSG_NOSIGNAL);
+        const int r = after_transfer(&patience, sent);
+        if (r < 0)
+            return r;
+        for (size_t i = 0; i < COUNT_OF(parts) && sent > 0; i++) {
+            const size_t done = (size_t)sent < parts[i].iov_len ? (size_t)sent : parts[i].iov_len;
+            parts[i] = (struct iovec){(char *)parts[i].iov_base + done, parts[i].iov_len - done};
+            sent -= (ssize_t)done;
+        }
+    }
+    return 0;
+}
+
+static int fill(int fd, struct text *received, size_t wanted, struct patience *patience)
+{
+    while (received->length < wanted) {
+        const size_t room = wanted - received->length + READ_AHEAD;
+        const ssize_t got = recv(fd, text_reserve(received, room), room, 0);
+        const int r = after_transfer(patience, got);
+        if (r < 0)
+            return r;
+        text_commit(received, got > 0 ? (size_t)got : 0);
+    }
+    return 0;
+}
+
+int frame_receive(struct arena *arena, int fd, const ProtobufCMessageDescriptor *type,
+                  int patience_ms, void *ret_message)
+{
+    struct text received = {.arena = arena};
+    struct patience patience = patience_start(patience_ms);
+    struct frame_header header = {0};
+    size_t start = 0;
+    while (header.size == 0) {
+        int r = fill(fd, &received, start + sizeof header, &patience);
+        if (r < 0)
+            return r;
+        memcpy(&header, received.data + start, sizeof header);
+        start += sizeof header;
+        if ((r = frame_header_check(&header)) < 0)
+            return r;
+    }
+    const int r = fill(fd, &received, start + header.size, &patience);
+    if (r < 0)
+        return r;
+    void *message = message_unpack(arena, type, blob_of(received.data + start, header.size));
+    if (!message)
+        return -EBADMSG;
+    memcpy(ret_message, &message, sizeof message);
+    return 0;
+}
+
+struct parcel {
+    char byte;
+    struct iovec part;
+    struct msghdr message;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+};
+
+static struct msghdr *parcel_prepare(struct parcel *parcel)
+{
+    *parcel = (struct parcel){.part = {&parcel->byte, 1},
+                              .message = {.msg_iov = &parcel->part,
+                                          .msg_iovlen = 1,
+                                          .msg_control = parcel->control,
+                                          .msg_controllen = sizeof parcel->control}};
+    return &parcel->message;
+}
+
+int descriptor_send(int socket_fd, int fd)
+{
+    struct parcel parcel;
+    struct msghdr *message = parcel_prepare(&parcel);
+    struct cmsghdr *rights = CMSG_FIRSTHDR(message);
+    rights->cmsg_len = CMSG_LEN(sizeof fd);
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(rights), &fd, sizeof fd);
+    return TEMP_FAILURE_RETRY(sendmsg(socket_fd, message, MSG_NOSIGNAL)) < 0 ? -errno : 0;
+}
+
+int descriptor_receive(int socket_fd)
+{
+    struct parcel parcel;
+    struct msghdr *message = parcel_prepare(&parcel);
+    const ssize_t got = TEMP_FAILURE_RETRY(recvmsg(socket_fd, message, MSG_CMSG_CLOEXEC));
+    if (got <= 0)
+        return got < 0 ? -errno : -ECONNRESET;
+    const struct cmsghdr *rights = CMSG_FIRSTHDR(message);
+    if (!rights || rights->cmsg_type != SCM_RIGHTS)
+        return -EBADMSG;
+    int fd;
+    memcpy(&fd, CMSG_DATA(rights), sizeof fd);
+    return fd;
+}

@@ -1,0 +1,92 @@
+#include "protocol/stamps.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+
+Wire__Stamp stamp_of(const struct stat *status)
+{
+    Wire__Stamp stamp = WIRE__STAMP__INIT;
+    stamp.device = status->st_dev;
+    stamp.inode = status->st_ino;
+    stamp.size = (uint64_t)status->st_size;
+    stamp.mtime_ns = timespec_ns(status->st_mtim);
+    stamp.ctime_ns = timespec_ns(status->st_ctim);
+    return stamp;
+}
+
+static bool is_same_file(const Wire__Stamp *a, const Wire__Stamp *b)
+{
+    return a && b && a->device == b->device && a->inode == b->inode;
+}
+
+bool stamp_equals(const Wire__Stamp *a, const Wire__Stamp *b)
+{
+    return is_same_file(a, b) && a->size == b->size && a->mtime_ns == b->mtime_ns &&
+           a->ctime_ns == b->ctime_ns;
+}
+
+uint32_t stamp_mode(mode_t mode)
+{
+    return mode & (S_IFMT | S_IXUSR);
+}
+
+static int fresh_status(int folder_fd, const Wire__Input *input, struct stat *ret)
+{
+    /* NFS answers `stat` from its cache for up to a minute, but asks the server on `open`. */
+    AUTO_CLOSE const int fd =
+        input->on_network ? openat(folder_fd, input->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    return fd >= 0 ? fstat(fd, ret) : fstatat(folder_fd, input->path, ret, 0);
+}
+
+static bool leads_nowhere(int folder_fd, const char *path, int flags)
+{
+    struct stat status;
+    /* Search paths often have folders that are closed to the user. */
+    return fstatat(folder_fd, path, &status, flags) < 0 &&
+           (errno == ENOENT || errno == ENOTDIR || errno == EACCES);
+}
+
+static bool names_are_absent(int folder_fd, const Wire__Input *input)
+{
+    char path[PATH_MAX];
+    const size_t prefix = strlen(input->path) + 1;
+    for (size_t i = 0; i < input->n_names; i++) {
+        if (prefix + strlen(input->names[i]) >= sizeof path)
+            return false;
+        stpcpy(stpcpy(stpcpy(path, input->path), "/"), input->names[i]);
+        if (!leads_nowhere(folder_fd, path, AT_SYMLINK_NOFOLLOW))
+            return false;
+    }
+    return true;
+}
+
+bool stamps_match_input(int folder_fd, const Wire__Input *input)
+{
+    if (input->kind == WIRE__INPUT__KIND__DANGLING)
+        return leads_nowhere(folder_fd, input->path, 0);
+    const bool is_absence = input->kind == WIRE__INPUT__KIND__ABSENT;
+    if (is_absence && !input->settled && !input->on_network)
+        return names_are_absent(folder_fd, input);
+
+    struct stat status;
+    if (fresh_status(folder_fd, input, &status) < 0)
+        return is_absence && names_are_absent(folder_fd, input);
+    const Wire__Stamp now = stamp_of(&status);
+    if (is_absence)
+        return (input->settled && stamp_equals(&now, input->stamp)) ||
+               names_are_absent(folder_fd, input);
+    if (input->kind != WIRE__INPUT__KIND__PRESENT)
+        return stamp_equals(&now, input->stamp);
+    /* Which names are one file decides what `#pragma once` skips. */
+    return stamp_mode(status.st_mode) == input->mode &&
+           (!S_ISREG(status.st_mode) || is_same_file(&now, input->stamp));
+}
+
+bool stamps_match(int folder_fd, const Wire__Manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->n_inputs; i++)
+        if (!stamps_match_input(folder_fd, manifest->inputs[i]))
+            return false;
+    return true;
+}
