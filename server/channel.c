@@ -1,0 +1,134 @@
+#include "server/channel.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "protocol/frame.h"
+
+struct outgoing {
+    uv_write_t request;
+    struct frame_header header;
+    uint8_t payload[];
+};
+
+static uv_stream_t *stream_of(struct channel *channel)
+{
+    return (uv_stream_t *)&channel->pipe;
+}
+
+void channel_init(struct channel *channel, uv_loop_t *loop)
+{
+    uv_pipe_init(loop, &channel->pipe, 0);
+    channel->pipe.data = channel;
+    channel->partial = (struct text){.arena = &channel->arena};
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct channel *channel = handle->data;
+    arena_release(&channel->arena);
+    channel->on_close(channel);
+}
+
+void channel_close(struct channel *channel, int error)
+{
+    if (uv_is_closing((uv_handle_t *)&channel->pipe))
+        return;
+    channel->error = error;
+    uv_close((uv_handle_t *)&channel->pipe, on_closed);
+}
+
+static void on_written(uv_write_t *request, int status)
+{
+    if (status < 0)
+        channel_close(request->handle->data, status);
+    free(CONTAINER_OF(request, struct outgoing, request));
+}
+
+void channel_send(struct channel *channel, const ProtobufCMessage *message)
+{
+    const size_t size = message ? protobuf_c_message_get_packed_size(message) : 0;
+    struct outgoing *out = size <= FRAME_SIZE_LIMIT ? malloc(sizeof *out + size) : NULL;
+    int r = -ENOMEM;
+    if (out) {
+        out->header = frame_header_for(size);
+        if (message)
+            protobuf_c_message_pack(message, out->payload);
+        const uv_buf_t parts[] = {uv_buf_init((char *)&out->header, sizeof out->header),
+                                  uv_buf_init((char *)out->payload, (unsigned)size)};
+        r = uv_write(&out->request, stream_of(channel), parts, size > 0 ? 2 : 1, on_written);
+    }
+    if (r < 0) {
+        free(out);
+        channel_close(channel, r);
+    }
+}
+
+bool channel_has_backlog(const struct channel *channel)
+{
+    return uv_stream_get_write_queue_size((const uv_stream_t *)&channel->pipe) > 0;
+}
+
+/* Delivers every whole frame, and returns how many bytes that used. */
+static size_t deliver(struct channel *channel, const char *data, size_t size)
+{
+    struct frame_header header;
+    size_t used = 0;
+    while (size - used >= sizeof header && !uv_is_closing((uv_handle_t *)&channel->pipe)) {
+        memcpy(&header, data + used, sizeof header);
+        int r = frame_header_check(&header);
+        if (r == 0 && header.size > channel->size_limit)
+            r = -EMSGSIZE;
+        if (r == -EPROTONOSUPPORT)
+            channel_send(channel, NULL); /* its header tells the peer our version */
+        if (r < 0)
+            channel_close(channel, r);
+        if (r < 0 || size - used - sizeof header < header.size)
+            break;
+        if (header.size > 0)
+            channel->on_message(channel, blob_of(data + used + sizeof header, header.size));
+        used += sizeof header + header.size;
+    }
+    return used;
+}
+
+/* One buffer serves every connection, so an idle one holds no memory. */
+static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *ret)
+{
+    (void)handle, (void)suggested;
+    static char buffer[256 * 1024];
+    *ret = uv_buf_init(buffer, sizeof buffer);
+}
+
+static void on_read(uv_stream_t *stream, ssize_t got, const uv_buf_t *buffer)
+{
+    struct channel *channel = stream->data;
+    struct text *partial = &channel->partial;
+    if (got < 0) {
+        channel_close(channel, (int)got);
+        return;
+    }
+    const char *data = buffer->base;
+    size_t size = (size_t)got;
+    const bool continues = partial->length > 0;
+    if (continues) {
+        text_add(partial, data, size);
+        data = partial->data;
+        size = partial->length;
+    }
+    const size_t used = deliver(channel, data, size);
+    if (continues && used == 0)
+        return;
+    AUTO_ARENA struct arena previous = channel->arena;
+    channel->arena = (struct arena){0};
+    *partial = (struct text){.arena = &channel->arena};
+    if (used < size)
+        text_add(partial, data + used, size - used);
+}
+
+void channel_start(struct channel *channel)
+{
+    const int r = uv_read_start(stream_of(channel), lend_buffer, on_read);
+    if (r < 0)
+        channel_close(channel, r);
+}

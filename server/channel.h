@@ -1,0 +1,27 @@
+/* Frames over a libuv stream. */
+#pragma once
+
+#include <uv.h>
+
+#include "base/text.h"
+#include "protocol/message.h"
+
+struct channel {
+    uv_pipe_t pipe;
+    size_t size_limit;
+    /* `payload` lasts for the call only. */
+    void (*on_message)(struct channel *channel, blob payload);
+    /* Called once, from the loop. The channel may then be freed. */
+    void (*on_close)(struct channel *channel);
+    int error; /* why it closed */
+    struct arena arena;
+    struct text partial;
+};
+
+/* The callbacks and the limit must be set. The pipe still has to be connected. */
+void channel_init(struct channel *channel, uv_loop_t *loop);
+void channel_start(struct channel *channel);
+/* A NULL message is a heartbeat. A failure closes the channel. */
+void channel_send(struct channel *channel, const ProtobufCMessage *message);
+bool channel_has_backlog(const struct channel *channel);
+void channel_close(struct channel *channel, int error);

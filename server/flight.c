@@ -1,0 +1,202 @@
+#include "server/flight.h"
+
+#include <errno.h>
+#include <utlist.h>
+
+#include "protocol/frame.h"
+#include "server/channel.h"
+
+enum flight_state { QUEUED, COMPILING, STORING };
+
+struct flight {
+    struct arena arena;
+    struct server *server;
+    struct toolchain *toolchain;
+    struct digest name;
+    struct digest key;
+    blob identity; /* of the compiler that the key names */
+    Wire__Request request;
+    enum flight_state state;
+    bool is_boarding;
+    struct passenger *passengers;
+
+    struct channel worker;
+    Wire__Reply *reply;
+    uv_work_t storing;
+    struct use_batch uses;
+
+    struct flight *prev, *next;
+    UT_hash_handle hh;
+};
+
+static void stop_boarding(struct flight *flight)
+{
+    if (flight->is_boarding)
+        HASH_DEL(flight->server->flights, flight);
+    flight->is_boarding = false;
+}
+
+static void land(struct flight *flight)
+{
+    stop_boarding(flight);
+    flight->toolchain->flights--;
+    while (flight->passengers) {
+        struct passenger *passenger = flight->passengers;
+        DL_DELETE(flight->passengers, passenger);
+        passenger->flight = NULL;
+        passenger->on_landing(passenger, flight->reply);
+    }
+    arena_release_owner(&flight->arena);
+}
+
+static void store_result(uv_work_t *work)
+{
+    struct flight *flight = CONTAINER_OF(work, struct flight, storing);
+    struct storage *storage = &flight->server->storage;
+    Wire__Reply *reply = flight->reply;
+    const Wire__Manifest *manifest =
+        message_unpack(&flight->arena, &wire__manifest__descriptor, reply->manifest);
+    struct store *store = storage_borrow(storage);
+    /* Eviction must know of the latest hits. */
+    storage_write_uses(storage, store, &flight->uses);
+    int r = -EIO;
+    if (store && manifest)
+        r = storage_check(storage, store_put(store, &flight->key, manifest, reply->result,
+                                             reply->compile_us, storage->max_size));
+    storage_return(storage, store);
+
+    if (r >= 0) {
+        counters_add(storage->counters, COUNTER_evictions, r);
+    } else if (r == -EFBIG) {
+        reply->bypass = WIRE__BYPASS__TOO_LARGE;
+        reply->note = "the result is larger than the cache's size cap";
+    } else {
+        reply->bypass = WIRE__BYPASS__NO_STORE;
+        reply->note = storage->problem ? (char *)storage->problem
+                                       : arena_printf(&flight->arena, "cannot write to %s: %s",
+                                                      storage->database_path, strerror(-r));
+    }
+}
+
+static void on_stored(uv_work_t *work, int status)
+{
+    (void)status;
+    land(CONTAINER_OF(work, struct flight, storing));
+}
+
+static void on_worker_reply(struct channel *worker, blob payload)
+{
+    struct flight *flight = CONTAINER_OF(worker, struct flight, worker);
+    flight->reply = message_unpack(&flight->arena, &wire__reply__descriptor, payload);
+    if (flight->reply && flight->reply->origin == WIRE__ORIGIN__UNAVAILABLE)
+        flight->reply = NULL;
+    channel_close(worker, 0);
+}
+
+static void take_off(struct server *server);
+
+static void on_worker_closed(struct channel *worker)
+{
+    struct flight *flight = CONTAINER_OF(worker, struct flight, worker);
+    struct server *server = flight->server;
+    struct counters *counters = server->storage.counters;
+    const Wire__Reply *reply = flight->reply;
+    flight->state = STORING;
+    server->free_workers++;
+    take_off(server);
+    if (reply) {
+        counters_add(counters, COUNTER_compiles, 1);
+        counters_add(counters, COUNTER_compile_us, (int64_t)reply->compile_us);
+        counters_add(counters, COUNTER_worker_failures, *reply->failure != '\0');
+    }
+    if (reply && !*reply->failure && reply->bypass == WIRE__BYPASS__BYPASS_NONE) {
+        flight->uses = storage_take_uses(&server->storage);
+        uv_queue_work(server->loop, &flight->storing, store_result, on_stored);
+    } else {
+        land(flight);
+    }
+}
+
+/* A failure here also lands the flight by way of the channel's closing. */
+static void start_worker(struct flight *flight)
+{
+    const struct toolchain *toolchain = flight->toolchain;
+    flight->state = COMPILING;
+    flight->worker = (struct channel){.size_limit = FRAME_SIZE_LIMIT,
+                                      .on_message = on_worker_reply,
+                                      .on_close = on_worker_closed};
+    channel_init(&flight->worker, flight->server->loop);
+    const bool has_same_compiler = toolchain_is_warm(toolchain) && toolchain->compiler &&
+                                   blob_equals(toolchain->compiler->identity, flight->identity);
+    AUTO_CLOSE int fd = has_same_compiler ? toolchain_hire_worker(flight->toolchain) : -ESTALE;
+    const int r = fd < 0 ? fd : uv_pipe_open(&flight->worker.pipe, fd);
+    if (r < 0) {
+        channel_close(&flight->worker, r);
+        return;
+    }
+    take_fd(&fd);
+    channel_start(&flight->worker);
+    channel_send(&flight->worker, &flight->request.base);
+}
+
+static void take_off(struct server *server)
+{
+    while (server->free_workers > 0 && server->queued_flights) {
+        struct flight *flight = server->queued_flights;
+        DL_DELETE(server->queued_flights, flight);
+        server->free_workers--;
+        start_worker(flight);
+    }
+}
+
+static struct flight *flight_new(const struct flight_plan *plan)
+{
+    struct flight *flight = ARENA_OWNER(struct flight);
+    struct server *server = flight->server = plan->toolchain->server;
+    flight->toolchain = plan->toolchain;
+    flight->name = plan->name;
+    flight->key = plan->key;
+    flight->identity = blob_copy(&flight->arena, plan->toolchain->compiler->identity);
+    flight->request = *plan->request;
+    flight->request.base = ((Wire__Request)WIRE__REQUEST__INIT).base;
+    flight->request.toolchain = blob_of(NULL, 0);
+    flight->request.job = blob_copy(&flight->arena, plan->request->job);
+    flight->request.folder = arena_strdup(&flight->arena, plan->request->folder);
+    flight->is_boarding = true;
+    flight->toolchain->flights++;
+    HASH_ADD(hh, server->flights, name, sizeof flight->name, flight);
+    DL_APPEND(server->queued_flights, flight);
+    return flight;
+}
+
+void flight_join(struct passenger *passenger, const struct flight_plan *plan)
+{
+    struct server *server = plan->toolchain->server;
+    struct flight *flight;
+    HASH_FIND(hh, server->flights, &plan->name, sizeof plan->name, flight);
+    passenger->is_pilot = !flight;
+    if (!flight)
+        flight = flight_new(plan);
+    passenger->is_like_pilot = equals(plan->request->folder, flight->request.folder) &&
+                               plan->request->time_limit_ms == flight->request.time_limit_ms &&
+                               plan->request->memory_limit == flight->request.memory_limit;
+    passenger->flight = flight;
+    DL_APPEND(flight->passengers, passenger);
+    take_off(server);
+}
+
+void flight_leave(struct passenger *passenger)
+{
+    struct flight *flight = passenger->flight;
+    DL_DELETE(flight->passengers, passenger);
+    passenger->flight = NULL;
+    if (flight->passengers)
+        return;
+    if (flight->state == QUEUED) {
+        DL_DELETE(flight->server->queued_flights, flight);
+        land(flight);
+    } else if (flight->state == COMPILING) {
+        stop_boarding(flight);
+        channel_close(&flight->worker, 0);
+    }
+}

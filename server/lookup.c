@@ -1,0 +1,98 @@
+#include "server/lookup.h"
+
+#include <fcntl.h>
+
+#include "cache/key.h"
+#include "cache/manifest.h"
+
+/* Hashing or decompressing more than this would hold up other clients' hits. */
+enum { LOOP_BYTE_LIMIT = 256 * 1024 };
+
+static bool find_latest(struct storage *storage, const struct digest *key, const char *folder,
+                        struct entry *ret)
+{
+    return storage->reader &&
+           storage_check(storage, store_list(storage->reader, key, folder, ret, 1)) > 0;
+}
+
+bool lookup_quickly(struct storage *storage, struct arena *arena, const Wire__Request *request,
+                    const Wire__Compiler *compiler, struct entry *ret)
+{
+    if (request->job.len > LOOP_BYTE_LIMIT)
+        return false;
+    const struct digest key = key_for_job(compiler, request->job);
+    return find_latest(storage, &key, request->folder, ret) && ret->settled &&
+           ret->size <= LOOP_BYTE_LIMIT &&
+           storage_check(storage, store_load(storage->reader, arena, &key, ret)) > 0;
+}
+
+bool lookup_is_outdated(const struct lookup *lookup)
+{
+    struct entry latest;
+    return find_latest(lookup->storage, &lookup->key, lookup->request->folder, &latest) &&
+           latest.checked_ns > lookup->latest_checked_ns;
+}
+
+static const Wire__Compiler *verify_compiler(struct lookup *lookup)
+{
+    struct arena *arena = lookup->arena;
+    Wire__Compiler *compiler = message_unpack(arena, &wire__compiler__descriptor, lookup->record);
+    Wire__Manifest *manifest =
+        message_unpack(arena, &wire__manifest__descriptor, compiler->manifest);
+    const enum manifest_state state = manifest_verify(arena, AT_FDCWD, manifest);
+    if (state == MANIFEST_RESTAMPED) {
+        compiler->manifest = message_pack(arena, &manifest->base);
+        lookup->restamped_record = message_pack(arena, &compiler->base);
+    }
+    return state == MANIFEST_STALE ? NULL : compiler;
+}
+
+static bool try_entry(struct lookup *lookup, struct store *store, int folder_fd, struct entry entry)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct storage *storage = lookup->storage;
+    const int loaded = storage_check(storage, store_load(store, &arena, &lookup->key, &entry));
+    Wire__Manifest *manifest =
+        loaded > 0 ? message_unpack(&arena, &wire__manifest__descriptor, entry.manifest) : NULL;
+    if (!manifest && loaded >= 0) {
+        counters_add(storage->counters, COUNTER_damaged, 1);
+        storage_check(storage, store_remove(store, entry.id));
+    }
+    const enum manifest_state state =
+        manifest ? manifest_verify(&arena, folder_fd, manifest) : MANIFEST_STALE;
+    if (state == MANIFEST_STALE)
+        return false;
+
+    /* Either write makes this the entry that the next quick lookup offers. */
+    if (state == MANIFEST_RESTAMPED)
+        storage_check(storage, store_put(store, &lookup->key, manifest, entry.result,
+                                         entry.compile_us, storage->max_size));
+    else if (entry.checked_ns != lookup->latest_checked_ns)
+        storage_check(storage, store_mark_checked(store, entry.id));
+    lookup->entry = entry;
+    lookup->entry.manifest = message_pack(lookup->arena, &manifest->base);
+    lookup->entry.result = blob_copy(lookup->arena, entry.result);
+    return true;
+}
+
+void lookup_thoroughly(struct lookup *lookup)
+{
+    const Wire__Compiler *compiler = verify_compiler(lookup);
+    lookup->outcome = compiler ? LOOKUP_MISS : LOOKUP_COMPILER_CHANGED;
+    if (!compiler)
+        return;
+    lookup->key = key_for_job(compiler, lookup->request->job);
+    const char *folder = lookup->request->folder;
+    AUTO_CLOSE const int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct store *store = storage_borrow(lookup->storage);
+    struct entry entries[STORE_VARIANT_LIMIT];
+    int count = 0;
+    if (store)
+        count = storage_check(lookup->storage,
+                              store_list(store, &lookup->key, folder, entries, COUNT_OF(entries)));
+    lookup->latest_checked_ns = count > 0 ? entries[0].checked_ns : 0;
+    for (int i = 0; i < count && lookup->outcome == LOOKUP_MISS; i++)
+        if (try_entry(lookup, store, folder_fd, entries[i]))
+            lookup->outcome = LOOKUP_HIT;
+    storage_return(lookup->storage, store);
+}

@@ -1,0 +1,27 @@
+/* Finds the cached result of a request. */
+#pragma once
+
+#include "server/storage.h"
+
+/* For the loop's thread: the entry that was last found right, if it is small and its stamps can be
+ * trusted. No file is checked, because the client does that anyway. */
+bool lookup_quickly(struct storage *storage, struct arena *arena, const Wire__Request *request,
+                    const Wire__Compiler *compiler, struct entry *ret);
+
+struct lookup {
+    struct storage *storage;
+    struct arena *arena;
+    const Wire__Request *request;
+    blob record; /* the packed Compiler */
+
+    enum { LOOKUP_HIT, LOOKUP_MISS, LOOKUP_COMPILER_CHANGED } outcome;
+    blob restamped_record; /* empty unless the record's stamps have moved on */
+    struct digest key;
+    struct entry entry;
+    int64_t latest_checked_ns; /* among the entries that were there */
+};
+
+/* For a pool thread: checks the compiler and every candidate by content. */
+void lookup_thoroughly(struct lookup *lookup);
+/* For the loop's thread: whether an entry has been stored since a lookup missed. */
+bool lookup_is_outdated(const struct lookup *lookup);

@@ -1,0 +1,141 @@
+/* accd: starts the daemon, in the foreground or detached from whoever needed it. */
+#include <argp.h>
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+
+#include "base/files.h"
+#include "protocol/endpoint.h"
+#include "server/log.h"
+#include "server/server.h"
+
+const char *argp_program_version = "accd " ACCD_VERSION;
+
+enum { OPTION_DETACH = 0x100, OPTION_SOCKET, OPTION_SETTINGS };
+
+struct arguments {
+    bool detach;
+    bool list_settings;
+    const char *socket;
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+    struct arguments *arguments = state->input;
+    if (key == OPTION_DETACH)
+        arguments->detach = true;
+    else if (key == OPTION_SETTINGS)
+        arguments->list_settings = true;
+    else if (key == OPTION_SOCKET)
+        arguments->socket = value;
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp parser = {
+    .options =
+        (const struct argp_option[]){
+            {"detach", OPTION_DETACH, NULL, 0, "Return once the daemon listens", 0},
+            {"socket", OPTION_SOCKET, "PATH", 0, "Listen here, whatever the settings say", 0},
+            {"settings", OPTION_SETTINGS, NULL, 0, "List the settings and their defaults", 0},
+            {0},
+        },
+    .parser = parse_option,
+    .doc = "The accd compile daemon. Clients start it when they need it.",
+};
+
+static void redirect(int fd, const char *path, int flags)
+{
+    AUTO_CLOSE int opened = open(path, flags | O_NOCTTY | O_NONBLOCK, 0600);
+    if (opened == fd)
+        take_fd(&opened);
+    else if (opened >= 0)
+        dup2(opened, fd);
+}
+
+/* Returns in the daemon only, with a descriptor to close once it listens. The caller's pipes must
+ * not stay open: `$(...)` and mpirun would wait for them. */
+static int detach(void)
+{
+    closefrom(STDERR_FILENO + 1);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        redirect(fd, "/dev/null", O_RDWR);
+    int ready[2];
+    if (pipe2(ready, O_CLOEXEC) < 0)
+        exit(EXIT_FAILURE);
+    const pid_t daemon = fork();
+    if (daemon != 0) {
+        char verdict = EXIT_FAILURE;
+        close(ready[1]);
+        _exit(TEMP_FAILURE_RETRY(read(ready[0], &verdict, 1)) == 1 ? verdict : EXIT_FAILURE);
+    }
+    close(ready[0]);
+    setsid();
+    return ready[1];
+}
+
+/* Held for life, so that only one daemon may replace the socket. */
+static int lock_socket(struct arena *arena, const char *socket_path)
+{
+    AUTO_CLOSE int fd = open(arena_printf(arena, "%s.lock", socket_path),
+                             O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    return fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0 ? -errno : take_fd(&fd);
+}
+
+static void shed_inheritance(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    umask(077);
+    /* A working folder would keep its file system from being unmounted. */
+    if (chdir("/") < 0)
+        err(EXIT_FAILURE, "cannot enter /");
+}
+
+int main(int argc, char **argv)
+{
+    static struct arena arena;
+    static struct server server;
+    struct arguments arguments = {0};
+    argp_err_exit_status = 2;
+    argp_parse(&parser, argc, argv, 0, NULL, &arguments);
+    if (arguments.list_settings)
+        return fputs(settings_manual(&arena), stdout) < 0;
+
+    const char *problem = settings_load(&arena, &server.settings);
+    if (problem)
+        errx(EXIT_FAILURE, "%s", problem);
+    if (arguments.socket)
+        server.settings.socket = path_absolute(&arena, arguments.socket);
+    int r = endpoint_path(&arena, &server.settings, &server.socket_path);
+    if (r < 0)
+        errx(EXIT_FAILURE, "cannot use the folder of %s: %s", server.socket_path, strerror(-r));
+
+    const int ready_fd = arguments.detach ? detach() : -1;
+    shed_inheritance();
+    if (server.settings.log) {
+        redirect(STDERR_FILENO, server.settings.log, O_WRONLY | O_CREAT | O_APPEND);
+        log_enable_requests();
+    }
+    r = lock_socket(&arena, server.socket_path);
+    const bool is_second = r == -EWOULDBLOCK;
+    if (r >= 0)
+        r = server_start(&server);
+    if (ready_fd >= 0) {
+        /* To the client, another daemon on its socket is as good as this one. */
+        fd_write_all(ready_fd, &(char){r >= 0 || is_second ? EXIT_SUCCESS : EXIT_FAILURE}, 1);
+        close(ready_fd);
+    }
+    if (r < 0)
+        errx(EXIT_FAILURE, "cannot listen on %s: %s", server.socket_path,
+             is_second ? "another daemon does" : strerror(-r));
+    server_run(&server);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,175 @@
+#include "server/storage.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "cache/location.h"
+#include "cache/schema.h"
+#include "server/log.h"
+
+/* Readers wait only while another process recovers the log. */
+enum { READER_PATIENCE_MS = 200, WRITER_PATIENCE_MS = 2000 };
+
+static const char *describe(int error)
+{
+    if (error == -EPROTONOSUPPORT)
+        return "a newer version of accd made it";
+    if (error == -EPERM)
+        return "it belongs to another user, or others can write to it";
+    return strerror(-error);
+}
+
+static ino_t database_inode(const struct storage *storage)
+{
+    struct stat status;
+    return stat(storage->database_path, &status) == 0 ? status.st_ino : 0;
+}
+
+void storage_open(struct storage *storage, const struct settings *settings)
+{
+    *storage = (struct storage){.max_size = settings->max_size};
+    uv_mutex_init(&storage->spares_lock);
+    int r = location_choose(&storage->arena, settings->cache_dir, &storage->folder);
+    storage->counters = counters_open(r == 0 ? storage->folder : NULL);
+    storage->database_path = arena_printf(&storage->arena, "%s/" SCHEMA_FILE_NAME, storage->folder);
+    if (r == 0 && (r = schema_prepare(storage->folder)) == 0)
+        r = store_open(storage->folder, READER_PATIENCE_MS, &storage->reader);
+    storage->database_inode = database_inode(storage);
+    if (r < 0) {
+        storage->problem = arena_printf(&storage->arena, "cannot use the cache in %s: %s",
+                                        storage->folder, describe(r));
+        log_line("%s", storage->problem);
+    }
+}
+
+void storage_close(struct storage *storage)
+{
+    if (storage->reader)
+        storage_write_uses(storage, storage->reader, &storage->pending);
+    FOR_EACH(spare, storage->spares)
+        store_close(*spare);
+    if (storage->reader)
+        store_close(storage->reader);
+    uv_mutex_destroy(&storage->spares_lock);
+    arena_release(&storage->arena);
+}
+
+bool storage_is_replaced(const struct storage *storage)
+{
+    return database_inode(storage) != storage->database_inode;
+}
+
+int storage_check(struct storage *storage, int result)
+{
+    if (result < 0 && result != -EFBIG)
+        log_line("%s: %s", storage->database_path, describe(result));
+    if (result == -EUCLEAN && !storage_is_replaced(storage))
+        schema_set_aside(storage->folder);
+    return result;
+}
+
+struct store *storage_borrow(struct storage *storage)
+{
+    struct store *store = NULL;
+    uv_mutex_lock(&storage->spares_lock);
+    if (storage->spares.count > 0)
+        store = storage->spares.items[--storage->spares.count];
+    uv_mutex_unlock(&storage->spares_lock);
+    if (!store && storage->reader && !storage_is_replaced(storage))
+        storage_check(storage, store_open(storage->folder, WRITER_PATIENCE_MS, &store));
+    return store;
+}
+
+void storage_return(struct storage *storage, struct store *store)
+{
+    if (!store)
+        return;
+    uv_mutex_lock(&storage->spares_lock);
+    PUSH(&storage->arena, storage->spares, store);
+    uv_mutex_unlock(&storage->spares_lock);
+}
+
+void storage_note_use(struct storage *storage, int64_t entry_id)
+{
+    struct use_batch *batch = &storage->pending;
+    if (batch->uses.count > 0 && batch->uses.items[batch->uses.count - 1].id == entry_id)
+        batch->uses.count--;
+    PUSH(&batch->arena, batch->uses, (struct entry_use){entry_id, clock_ns(CLOCK_REALTIME)});
+}
+
+struct use_batch storage_take_uses(struct storage *storage)
+{
+    const struct use_batch batch = storage->pending;
+    storage->pending = (struct use_batch){0};
+    return batch;
+}
+
+void storage_write_uses(struct storage *storage, struct store *store, struct use_batch *batch)
+{
+    if (store && batch->uses.count > 0)
+        storage_check(storage, store_mark_used(store, batch->uses.items, batch->uses.count));
+    arena_release(&batch->arena);
+    *batch = (struct use_batch){0};
+}
+
+/* A write that nobody waits for. */
+struct chore {
+    uv_work_t work;
+    struct arena arena;
+    struct storage *storage;
+    struct use_batch uses;
+    struct digest compiler_name;
+    blob compiler;
+    bool trims;
+};
+
+static void do_chore(uv_work_t *work)
+{
+    struct chore *chore = CONTAINER_OF(work, struct chore, work);
+    struct storage *storage = chore->storage;
+    struct store *store = storage_borrow(storage);
+    storage_write_uses(storage, store, &chore->uses);
+    if (store && chore->compiler.len > 0)
+        storage_check(storage, store_put_compiler(store, &chore->compiler_name, chore->compiler));
+    const int evicted =
+        store && chore->trims ? storage_check(storage, store_trim(store, storage->max_size)) : 0;
+    if (evicted > 0)
+        counters_add(storage->counters, COUNTER_evictions, evicted);
+    storage_return(storage, store);
+}
+
+static void free_chore(uv_work_t *work, int status)
+{
+    (void)status;
+    arena_release_owner(&CONTAINER_OF(work, struct chore, work)->arena);
+}
+
+static void queue_chore(struct storage *storage, uv_loop_t *loop, struct chore plan)
+{
+    struct chore *chore = ARENA_OWNER(struct chore);
+    plan.arena = chore->arena;
+    plan.storage = storage;
+    plan.compiler = blob_copy(&plan.arena, plan.compiler);
+    *chore = plan;
+    uv_queue_work(loop, &chore->work, do_chore, free_chore);
+}
+
+void storage_flush_uses(struct storage *storage, uv_loop_t *loop)
+{
+    if (storage->pending.uses.count > 0)
+        queue_chore(storage, loop, (struct chore){.uses = storage_take_uses(storage)});
+}
+
+void storage_save_compiler(struct storage *storage, uv_loop_t *loop, const struct digest *name,
+                           blob record)
+{
+    queue_chore(storage, loop, (struct chore){.compiler_name = *name, .compiler = record});
+}
+
+void storage_trim(struct storage *storage, uv_loop_t *loop)
+{
+    struct store_totals totals;
+    if (storage->reader && store_get_totals(storage->reader, &totals) == 0 &&
+        totals.bytes > storage->max_size)
+        queue_chore(storage, loop, (struct chore){.trims = true});
+}

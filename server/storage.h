@@ -1,0 +1,51 @@
+/* The daemon's access to the cache folder: connections for its threads, and writes that can wait.
+ * The daemon works on without a store if there is none to be had. */
+#pragma once
+
+#include <sys/stat.h>
+#include <uv.h>
+
+#include "base/settings.h"
+#include "cache/counters.h"
+#include "cache/store.h"
+
+/* Uses that are not yet in the database. */
+struct use_batch {
+    struct arena arena;
+    VECTOR(struct entry_use) uses;
+};
+
+struct storage {
+    struct arena arena;
+    const char *folder;
+    const char *database_path;
+    const char *problem; /* why there is no store */
+    uint64_t max_size;
+    struct counters *counters;
+    struct store *reader; /* for the loop's thread; NULL if there is no store */
+    ino_t database_inode;
+    uv_mutex_t spares_lock;
+    VECTOR(struct store *) spares;
+    struct use_batch pending;
+};
+
+void storage_open(struct storage *storage, const struct settings *settings);
+void storage_close(struct storage *storage);
+/* Whether the database has been deleted or set aside since it was opened. */
+bool storage_is_replaced(const struct storage *storage);
+
+/* For pool threads. Borrowing gives NULL if there is no store. */
+struct store *storage_borrow(struct storage *storage);
+void storage_return(struct storage *storage, struct store *store);
+/* Passes a store function's result through, after dealing with any failure in it. */
+int storage_check(struct storage *storage, int result);
+void storage_write_uses(struct storage *storage, struct store *store, struct use_batch *batch);
+
+/* For the loop's thread. */
+void storage_note_use(struct storage *storage, int64_t entry_id);
+struct use_batch storage_take_uses(struct storage *storage);
+void storage_flush_uses(struct storage *storage, uv_loop_t *loop);
+void storage_save_compiler(struct storage *storage, uv_loop_t *loop, const struct digest *name,
+                           blob record);
+/* Applies a cap that is lower than the one under which the cache was filled. */
+void storage_trim(struct storage *storage, uv_loop_t *loop);

@@ -1,0 +1,75 @@
+#include "server/tally.h"
+
+#include "server/log.h"
+
+static void count(struct counters *counters, const Wire__Reply *reply, int64_t amount)
+{
+    static const enum counter by_reason[] = {
+        [WIRE__BYPASS__CLOCK] = COUNTER_bypass_clock,
+        [WIRE__BYPASS__SIDE_EFFECT] = COUNTER_bypass_side_effect,
+        [WIRE__BYPASS__UNSTABLE_INPUT] = COUNTER_bypass_unstable_input,
+        [WIRE__BYPASS__UNRECORDED] = COUNTER_bypass_unrecorded,
+        [WIRE__BYPASS__TOO_LARGE] = COUNTER_bypass_too_large,
+        [WIRE__BYPASS__NO_STORE] = COUNTER_bypass_no_store,
+    };
+    if (reply->origin == WIRE__ORIGIN__HIT) {
+        counters_add(counters, COUNTER_hits, amount);
+        counters_add(counters, COUNTER_saved_us, amount * (int64_t)(reply->compile_us & INT64_MAX));
+    } else if (reply->origin == WIRE__ORIGIN__MISS) {
+        counters_add(counters, COUNTER_misses, amount);
+    } else if (reply->origin == WIRE__ORIGIN__BYPASS) {
+        counters_add(counters, COUNTER_bypasses, amount);
+        if (reply->bypass > 0 && (size_t)reply->bypass < COUNT_OF(by_reason))
+            counters_add(counters, by_reason[reply->bypass], amount);
+    } else {
+        return;
+    }
+    counters_add(counters, COUNTER_requests, amount);
+}
+
+static void log_reply(const Wire__Request *request, const Wire__Reply *reply)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const Wire__Job *job = message_unpack(&arena, &wire__job__descriptor, request->job);
+    if (job && job->n_sources > 0)
+        log_line(
+            "%s%s %s for %s %s%s",
+            protobuf_c_enum_descriptor_get_value(&wire__origin__descriptor, reply->origin)->name,
+            request->rejected ? " (asked again)" : "", job->sources[0]->name, job->arch,
+            reply->failure, reply->note);
+}
+
+void tally_reply(struct storage *storage, const Wire__Request *request, const Wire__Reply *reply)
+{
+    if (request->rejected)
+        count(storage->counters, request->rejected, -1);
+    count(storage->counters, reply, 1);
+    if (log_wants_requests())
+        log_reply(request, reply);
+}
+
+void tally_report(struct storage *storage, struct arena *arena, Wire__Reply *reply)
+{
+    struct store_totals totals = {0};
+    if (storage->reader)
+        storage_check(storage, store_get_totals(storage->reader, &totals));
+    const struct {
+        const char *name;
+        uint64_t value;
+    } sizes[] = {
+        {"entries", totals.entries}, {"bytes", totals.bytes}, {"max_bytes", storage->max_size}};
+
+    reply->n_counters = COUNTER_COUNT + COUNT_OF(sizes);
+    reply->counters = ARENA_NEW(arena, Wire__Counter *, reply->n_counters);
+    for (size_t i = 0; i < reply->n_counters; i++) {
+        Wire__Counter *counter = reply->counters[i] = ARENA_NEW(arena, Wire__Counter, 1);
+        wire__counter__init(counter);
+        const bool is_size = i >= COUNTER_COUNT;
+        counter->name = (char *)(is_size ? sizes[i - COUNTER_COUNT].name : counter_name(i));
+        counter->value =
+            is_size ? sizes[i - COUNTER_COUNT].value : counters_get(storage->counters, i);
+    }
+    reply->cache_folder = (char *)storage->folder;
+    if (storage->problem)
+        reply->note = (char *)storage->problem;
+}

@@ -1,0 +1,9 @@
+/* What the daemon counts and logs about requests, and its answer to `accdctl stats`. */
+#pragma once
+
+#include "server/storage.h"
+
+/* Counts a compile request's reply. If it replaces one that the client rejected, that one is taken
+ * back, so each of the client's calls counts once. */
+void tally_reply(struct storage *storage, const Wire__Request *request, const Wire__Reply *reply);
+void tally_report(struct storage *storage, struct arena *arena, Wire__Reply *reply);
