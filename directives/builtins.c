@@ -1,0 +1,199 @@
+#include "directives/builtins.h"
+
+#include "directives/declarator.h"
+#include "directives/library.h"
+#include "directives/routines.h"
+#include "directives/scan.h"
+#include "directives/signature.h"
+
+static bool declares(const struct unit *unit, const char *name)
+{
+    FOR_EACH(function, unit->functions)
+        if (equals((*function)->name, name) && !(*function)->is_member)
+            return true;
+    return false;
+}
+
+const char *builtins_declare(const struct unit *unit, const string_list *names)
+{
+    struct text declarations = {.arena = unit->arena};
+    struct prototype prototype;
+    FOR_EACH(written, *names) {
+        const char *name = unqualified(*written);
+        const bool is_global =
+            name == *written || starts_with(*written, "::") || starts_with(*written, "std::");
+        if (is_global && library_find_builtin(name, strlen(name), &prototype) &&
+            !declares(unit, name))
+            text_printf(&declarations, "%s %s(%s);\n", prototype.result, name,
+                        prototype.parameters);
+    }
+    return declarations.data;
+}
+
+static bool is_in_vendor_header(const struct unit *unit, const char *name)
+{
+    return (starts_with(name, "__ocml_") || starts_with(name, "__ockl_")) &&
+           strstr(unit->vendor_header, arena_printf(unit->arena, " %s(", name));
+}
+
+bool builtins_has(const struct program *program, const struct unit *unit, const char *name)
+{
+    struct prototype unused;
+    return library_find_builtin(name, strlen(name), &unused) ||
+           library_find_device_function(program->target.vendor, name, strlen(name), &unused) ||
+           is_in_vendor_header(unit, name);
+}
+
+void builtins_declare_device_function(const struct program *program, struct unit *unit,
+                                      const char *name)
+{
+    struct prototype prototype;
+    if (!library_find_device_function(program->target.vendor, name, strlen(name), &prototype) ||
+        is_in_vendor_header(unit, name))
+        return;
+    const char *declaration =
+        arena_printf(program->arena, "extern \"C\" __attribute__((device)) %s %s(%s);\n",
+                     prototype.result, name, prototype.parameters);
+    if (!strstr(text_string(&unit->prologue), declaration))
+        text_puts(&unit->prologue, declaration);
+}
+
+const char *builtins_spelling(const struct program *program, const char *name)
+{
+    const char *last = unqualified(name);
+    const struct name *known = program_name(program, last, strlen(last));
+    if (!known || !known->replacement)
+        return name;
+    return arena_printf(program->arena, "%.*s%s", (int)(last - name), name, known->replacement);
+}
+
+static bool has_arithmetic_parameters(struct function *function)
+{
+    string_list words = {0};
+    string_split(function->unit->arena, signature_parameters(function), "(), *", &words);
+    FOR_EACH(word, words)
+        if (!word_in(BUILTIN_TYPE_WORDS " const", *word, strlen(*word)))
+            return false;
+    return true;
+}
+
+static bool is_bound(const struct program *program, const struct function *function)
+{
+    const struct routine *routine = routine_of(function);
+    return routine && routine_choose(program, routine, &program->target).selection.bind.name;
+}
+
+static bool may_collide(const struct function *function)
+{
+    return !function->is_kernel && !function->is_template &&
+           (!*function->scope->full_path || function->has_c_linkage);
+}
+
+/* Whether the user's function takes the place of a built-in one, rather than overloading it. */
+static bool takes_over(struct program *program, struct function *function)
+{
+    const char *name = function->name;
+    if (!may_collide(function) || !(function->body || is_bound(program, function)))
+        return false;
+    if (starts_with(name, "make_") && library_is_builtin_type(name + strlen("make_")))
+        return scan_find_type(function->unit, function->scope, name + strlen("make_")) != NULL;
+    return builtins_has(program, function->unit, name) &&
+           (function->has_c_linkage || has_arithmetic_parameters(function));
+}
+
+static void rename_function(const struct program *program, struct unit *unit,
+                            const struct name *name)
+{
+    const struct function *first = NULL;
+    FOR_EACH(function, name->functions)
+        if (!first && (*function)->unit == unit)
+            first = *function;
+    if (!first)
+        return;
+    /* Arguments of other types still find the vendor's overloads, as they would have. */
+    const bool keeps_overloads =
+        !unit->is_c && library_is_overloaded(first->name, strlen(first->name));
+    if (keeps_overloads)
+        text_printf(&unit->prologue,
+                    "template <class... A> inline auto %s(A... a) -> decltype(::%s(a...)) "
+                    "{ return ::%s(a...); }\n",
+                    name->replacement, first->name, first->name);
+    for (token_index at = keeps_overloads ? 1 : first->first; at < unit->end; at++) {
+        if (program_name_at(program, unit, at) != name)
+            continue;
+        const bool is_in_std = unit_is(unit, at - 1, "::") && unit_is(unit, at - 2, "std");
+        const token_index start = at - (is_in_std ? 2 : unit_is(unit, at - 1, "::"));
+        if (unit_is(unit, start - 1, "using") || (is_in_std && unit_in(unit, at, "min max")))
+            continue;
+        if (is_in_std)
+            unit_drop(unit, start - unit_is(unit, start - 1, "::"), start);
+        unit_respell(unit, at, name->replacement);
+    }
+}
+
+/* The vendor's declaration stands, so a wrong one by the user is an error rather than a bad call.
+ */
+static void drop_redeclaration(struct program *program, struct function *function)
+{
+    const char *name = function->name;
+    struct prototype prototype;
+    const bool is_builtin = library_find_builtin(name, strlen(name), &prototype);
+    const bool is_known = is_builtin || library_find_device_function(program->target.vendor, name,
+                                                                     strlen(name), &prototype);
+    const bool agrees = !is_known || equals(signature_text(function),
+                                            arena_printf(program->arena, "%s(%s)", prototype.result,
+                                                         prototype.parameters));
+    if (agrees && !function->shares_declaration)
+        unit_drop(function->unit, function->first, function->last);
+    else if (!agrees && !is_builtin)
+        program_error(program, function_place(function),
+                      "'%s' is %s(%s) in the device library, not %s", name, prototype.result,
+                      prototype.parameters, signature_text(function));
+}
+
+static void separate_name(struct program *program, struct name *name)
+{
+    const struct function *any = name->functions.items[0];
+    if (!builtins_has(program, any->unit, any->name) && !starts_with(any->name, "make_"))
+        return;
+    program_group(program, name);
+    FOR_EACH(function, name->functions)
+        if (takes_over(program, *function))
+            name->replacement = arena_printf(program->arena, "__accd_%s", any->name);
+    if (name->replacement) {
+        FOR_EACH(unit, program->units)
+            rename_function(program, *unit, name);
+        return;
+    }
+    FOR_EACH(function, name->functions)
+        if (may_collide(*function) && builtins_has(program, any->unit, any->name) &&
+            !symbol_definition((*function)->symbol, NULL))
+            drop_redeclaration(program, *function);
+}
+
+static void separate_tokens(const struct program *program, struct unit *unit)
+{
+    for (const struct type_name *type = unit->types; type; type = type->hh.next) {
+        if (!library_is_builtin_type(type->path))
+            continue;
+        const char *replacement = arena_printf(program->arena, "__accd_%s", type->path);
+        for (token_index at = 1; at < unit->end; at++)
+            if (unit_is(unit, at, type->path))
+                unit_respell(unit, at, replacement);
+    }
+    struct prototype unused;
+    for (token_index at = 1; at < unit->end; at++) {
+        const struct token *token = unit_token(unit, at);
+        if (library_find_device_function(program->target.vendor, token->start, token->length,
+                                         &unused))
+            builtins_declare_device_function(program, unit, token_text(program->arena, token));
+    }
+}
+
+void builtins_separate(struct program *program)
+{
+    for (struct name *name = program->names; name; name = name->hh.next)
+        separate_name(program, name);
+    FOR_EACH(unit, program->units)
+        separate_tokens(program, *unit);
+}

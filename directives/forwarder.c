@@ -1,0 +1,226 @@
+#include "directives/forwarder.h"
+
+#include "directives/builtins.h"
+#include "directives/declarator.h"
+#include "directives/signature.h"
+
+static const char traits[] =
+    "#line 1 \"accd-bindings\"\n"
+    "#ifdef __clang__\n"
+    "#pragma clang diagnostic ignored \"-Weverything\"\n"
+    "#else\n"
+    "#pragma nv_diag_suppress 177, 2473\n"
+    "#endif\n"
+    "namespace __accd {\n"
+    "template <class F> struct type_of;\n"
+    "template <class R, class... A> struct type_of<R(A...)> {\n"
+    "    typedef R result; typedef R plain(A...); typedef void parameters(A...);\n"
+    "};\n"
+    "#ifdef __cpp_noexcept_function_type\n"
+    "template <class R, class... A> struct type_of<R(A...) noexcept> : type_of<R(A...)> {};\n"
+    "#endif\n"
+    "template <int I, class F> struct parameter;\n"
+    "template <class A, class... B> struct parameter<0, void(A, B...)> { typedef A type; };\n"
+    "template <int I, class A, class... B>\n"
+    "struct parameter<I, void(A, B...)> : parameter<I - 1, void(B...)> {};\n"
+    "template <class A, class B> struct same { static const bool value = false; };\n"
+    "template <class A> struct same<A, A> { static const bool value = true; };\n"
+    "}\n";
+
+/* Generated code for one function's type, in one unit. */
+struct writer {
+    struct arena *arena;
+    struct text *out;
+    const struct function *function;
+    const char *type; /* the name of its __accd::type_of */
+    const char *line_marker;
+    const char *mark;
+};
+
+const char *forwarder_mark(struct arena *arena, size_t number)
+{
+    return arena_printf(arena, "/* binding %zu */", number);
+}
+
+/* Declares a twin of the function under a name that has no overloads, to get at its type. */
+static const char *name_type(const struct writer *writer, const struct function *function,
+                             const char *label)
+{
+    const struct unit *unit = function->unit;
+    struct text *out = writer->out;
+    text_printf(out, "%s%s__attribute__((device))", writer->line_marker, function->scope->opening);
+    for (token_index at = function->first; at <= function->head_last; at++) {
+        const bool is_specifier =
+            at < function->name_first &&
+            (unit_in(unit, at, SPECIFIER_WORDS) || unit_token(unit, at)->kind == TOKEN_STRING);
+        if (unit_skip_attribute(unit, at) > at) {
+            at = unit_skip_attribute(unit, at) - 1;
+        } else if (at == function->name_first) {
+            text_printf(out, " __accd_twin_%s", label);
+            at = function->name_last;
+        } else if (!is_specifier) {
+            text_puts(out, at == function->first || unit_is(unit, at - 1, ")") ? " " : "");
+            unit_copy_token(unit, at, out);
+        }
+    }
+    text_printf(
+        out, ";%s\n%stypedef __accd::type_of<decltype(::%s__accd_twin_%s)> __accd_type_%s;\n",
+        function->scope->closing, writer->line_marker, function->scope->full_path, label, label);
+    return arena_printf(writer->arena, "__accd_type_%s", label);
+}
+
+static struct writer start_writer(const struct binding *binding, const struct function *function,
+                                  size_t number, const char *role)
+{
+    struct unit *unit = function->unit;
+    const struct place place = binding->choice.application->place;
+    struct writer writer = {.arena = unit->arena,
+                            .out = &unit->epilogue,
+                            .function = function,
+                            .line_marker = arena_printf(unit->arena, "#line %u %s\n", place.line,
+                                                        string_literal(unit->arena, place.file)),
+                            .mark = forwarder_mark(unit->arena, number)};
+    if (!strstr(text_string(writer.out), traits))
+        text_puts(writer.out, traits);
+    writer.type = name_type(&writer, function, arena_printf(unit->arena, "%zu%s", number, role));
+    return writer;
+}
+
+/* `a0, a1` with each one's type in front, as parameters or as casts that pass them on unchanged. */
+static void write_arguments(const struct writer *writer, bool as_parameters)
+{
+    const unsigned arity = signature_arity(writer->function);
+    text_puts(writer->out, "(");
+    for (unsigned i = 0; i < arity; i++)
+        text_printf(writer->out, "%s%s__accd::parameter<%u, %s::parameters>::type%sa%u%s",
+                    i > 0 ? ", " : "", as_parameters ? "" : "static_cast<", i, writer->type,
+                    as_parameters ? " __accd_" : " &&>(__accd_", i, as_parameters ? "" : ")");
+    text_puts(writer->out, ")");
+}
+
+static void write_head(const struct writer *writer, const char *specifiers, const char *name)
+{
+    text_printf(writer->out, "%s%s %s::result %s", writer->line_marker, specifiers, writer->type,
+                name);
+    write_arguments(writer, true);
+}
+
+static void write_body(const struct writer *writer, const char *target)
+{
+    text_printf(writer->out, " {\n%sreturn static_cast<%s::plain *>(%s) %s\n%s",
+                writer->line_marker, writer->type, target, writer->mark, writer->line_marker);
+    write_arguments(writer, false);
+    text_puts(writer->out, "; }\n");
+}
+
+static void write_assertion(const struct writer *writer, const char *member, const char *type)
+{
+    text_printf(writer->out,
+                "%sstatic_assert(__accd::same<%s::%s, %s>::value, \"the signatures differ\"); %s\n",
+                writer->line_marker, writer->type, member, type, writer->mark);
+}
+
+static const char *qualified_spelling(const struct program *program,
+                                      const struct function *function)
+{
+    return arena_printf(program->arena, "::%s%s", function->scope->full_path,
+                        builtins_spelling(program, function->name));
+}
+
+/* Returns an expression for the target that holds in the routine's own scope. */
+static const char *reach_target(struct program *program, const struct writer *writer,
+                                const struct binding *binding, size_t number)
+{
+    const char *relay = arena_printf(program->arena, "__accd_relay_%zu", number);
+    if (binding->definition) {
+        const struct writer there = start_writer(binding, binding->definition, number, "_target");
+        write_head(&there, "extern \"C\" __attribute__((device))", relay);
+        write_body(&there, qualified_spelling(program, binding->definition));
+        write_head(writer, "extern \"C\" __attribute__((device))", relay);
+        text_puts(writer->out, ";\n");
+        return arena_printf(program->arena, "::%s", relay);
+    }
+    builtins_declare_device_function(program, binding->declaration->unit,
+                                     unqualified(binding->expression));
+    const char *target = builtins_spelling(program, binding->expression);
+    const struct scope *scope = binding->choice.application->scope;
+    if (equals(scope->opening, binding->declaration->scope->opening))
+        return target;
+    text_printf(writer->out, "%s\n", scope->opening);
+    write_head(writer, "static inline __attribute__((device, always_inline))", relay);
+    write_body(writer, target);
+    text_printf(writer->out, "%s\n", scope->closing);
+    return arena_printf(program->arena, "::%s%s", scope->full_path, relay);
+}
+
+/* The declarations must not promise anything about a body that is gone. */
+static void neutralise(const struct function *function)
+{
+    struct unit *unit = function->unit;
+    for (token_index at = function->first; at <= function->head_last; at++) {
+        const token_index after = unit_skip_attribute(unit, at);
+        if (at == function->parameters)
+            at = unit_skip(unit, at) - 1;
+        else if (after > at &&
+                 unit_has(unit, at, after - 1, "noinline __noinline__ always_inline") &&
+                 !unit_has(unit, at, after - 1, "device host"))
+            unit_drop(unit, at, after - 1);
+        else if (unit_in(unit, at, "inline __inline __inline__ constexpr __noinline__"))
+            unit_drop(unit, at, at);
+    }
+}
+
+/* Not if another unit, or a later link, may need its symbol. NVRTC then ignores `always_inline`,
+ * and inlines so small a function of its own accord. */
+static bool may_be_inline(const struct program *program, const struct binding *binding)
+{
+    const struct function *definition = symbol_definition(binding->routine->symbol, NULL);
+    FOR_EACH(each, binding->routine->symbol->declarations)
+        if ((*each)->unit != binding->declaration->unit)
+            return false;
+    return !program->is_relocatable || !definition || definition->is_inline ||
+           definition->is_internal;
+}
+
+static void write_exception_specification(const struct writer *writer)
+{
+    const struct function *function = writer->function;
+    const struct unit *unit = function->unit;
+    for (token_index at = function->parameters; at <= function->head_last;
+         at = unit_skip(unit, at)) {
+        if (unit->is_c || !unit_in(unit, at, "noexcept throw"))
+            continue;
+        const token_index last = unit_is(unit, at + 1, "(") ? unit_skip(unit, at + 1) - 1 : at;
+        text_printf(writer->out, " %s", unit_join(unit, at, last));
+    }
+}
+
+void forwarder_add(struct program *program, const struct binding *binding, size_t number)
+{
+    const struct function *routine = binding->declaration;
+    const struct writer writer = start_writer(binding, routine, number, "");
+    if (binding->symbol_parameters)
+        write_assertion(&writer, "parameters",
+                        arena_printf(program->arena, "void %s", binding->symbol_parameters));
+    if (binding->exact && binding->exact->unit == routine->unit) {
+        const char *label = arena_printf(program->arena, "%zu_exact", number);
+        write_assertion(
+            &writer, "plain",
+            arena_printf(program->arena, "%s::plain", name_type(&writer, binding->exact, label)));
+    }
+    const char *target = reach_target(program, &writer, binding, number);
+
+    text_printf(writer.out, "%s\n", routine->scope->opening);
+    write_head(&writer,
+               arena_printf(program->arena, "%s__attribute__((%sdevice, always_inline))",
+                            may_be_inline(program, binding) ? "inline " : "",
+                            routine->is_marked_host ? "host, " : ""),
+               builtins_spelling(program, routine->name));
+    write_exception_specification(&writer);
+    write_body(&writer, target);
+    text_printf(writer.out, "%s\n", routine->scope->closing);
+    FOR_EACH(declaration, binding->routine->symbol->declarations) {
+        neutralise(*declaration);
+        unit_drop_body(*declaration);
+    }
+}

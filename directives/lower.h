@@ -1,0 +1,40 @@
+/* Applies OpenACC routine directives to preprocessed C and C++: text in, text out. */
+#pragma once
+
+#include "base/target.h"
+#include "directives/macros.h"
+#include "directives/routines.h"
+
+struct lower_source {
+    const char *name;
+    bool is_c;
+    struct preprocessed preprocessed; /* with the macros in its pragmas expanded */
+    const char *lowered;              /* the output */
+};
+
+/* What a routine came to on the target. */
+struct lowered_routine {
+    const char *name;
+    struct place place;
+    const char *level;
+    const char *target; /* "" for its own body */
+    const char *clause;
+};
+
+struct lowering {
+    struct arena *arena;
+    struct target target;
+    bool is_relocatable;
+    VECTOR(struct lower_source) sources;
+    VECTOR(struct requested_binding) bindings;
+    struct text *log;
+
+    VECTOR(struct lowered_routine) routines; /* the output */
+    struct lowering_state *state;
+};
+
+/* Returns false if it has logged an error. */
+bool lower(struct lowering *lowering);
+/* The compiler has rejected the lowered source: logs the bindings that are to blame, if any. */
+void lower_explain_failure(struct lowering *lowering, const char *compiler_log);
+void lower_release(struct lowering *lowering);

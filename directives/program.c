@@ -1,0 +1,192 @@
+#include "directives/program.h"
+
+#include "directives/signature.h"
+
+enum { MESSAGE_LIMIT = 50 };
+
+void program_add_unit(struct program *program, struct unit *unit)
+{
+    PUSH(program->arena, program->units, unit);
+    FOR_EACH(each, unit->functions) {
+        struct function *function = *each;
+        if (function->is_member)
+            continue;
+        struct name *name = program_name(program, function->name, strlen(function->name));
+        if (!name) {
+            name = ARENA_NEW(program->arena, struct name, 1);
+            HASH_ADD_KEYPTR(hh, program->names, function->name, strlen(function->name), name);
+        }
+        PUSH(program->arena, name->functions, function);
+    }
+}
+
+void program_release(struct program *program)
+{
+    HASH_CLEAR(hh, program->names);
+    FOR_EACH(unit, program->units)
+        HASH_CLEAR(hh, (*unit)->types);
+}
+
+static void report(struct program *program, struct place place, const char *severity,
+                   const char *format, va_list arguments)
+{
+    if (program->errors > MESSAGE_LIMIT)
+        return;
+    text_printf(program->log, place.line ? "%s:%u" : "%s", place.file, place.line);
+    text_printf(program->log, ": %s: ", severity);
+    text_vprintf(program->log, format, arguments);
+    text_puts(program->log, "\n");
+}
+
+void program_error(struct program *program, struct place place, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    program->errors++;
+    report(program, place, "error", format, arguments);
+    va_end(arguments);
+}
+
+void program_warning(struct program *program, struct place place, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    report(program, place, "warning", format, arguments);
+    va_end(arguments);
+}
+
+struct name *program_name(const struct program *program, const char *text, size_t length)
+{
+    struct name *name;
+    HASH_FIND(hh, program->names, text, length, name);
+    return name;
+}
+
+struct name *program_name_at(const struct program *program, const struct unit *unit, token_index at)
+{
+    const struct token *token = unit_token(unit, at);
+    return token->kind == TOKEN_NAME ? program_name(program, token->start, token->length) : NULL;
+}
+
+static bool is_same_overload(struct function *a, struct function *b)
+{
+    return equals(a->scope->full_path, b->scope->full_path) && a->is_template == b->is_template &&
+           equals(signature_parameters(a), signature_parameters(b));
+}
+
+/* A later declaration inherits the linkage of the first. */
+static struct symbol *find_in_same_unit(const struct name *name, struct function *function)
+{
+    for (struct function **earlier = name->functions.items; *earlier != function; earlier++) {
+        if ((*earlier)->unit != function->unit ||
+            !(function->unit->is_c || is_same_overload(*earlier, function) ||
+              (function->has_c_linkage && (*earlier)->has_c_linkage && !function->is_internal)))
+            continue;
+        function->has_c_linkage = (*earlier)->has_c_linkage;
+        function->is_internal = (*earlier)->is_internal;
+        return (*earlier)->symbol;
+    }
+    return NULL;
+}
+
+static struct symbol *find_in_other_unit(const struct name *name, struct function *function)
+{
+    for (struct function **earlier = name->functions.items; *earlier != function; earlier++)
+        if ((*earlier)->unit != function->unit && !(*earlier)->is_internal &&
+            (*earlier)->has_c_linkage == function->has_c_linkage &&
+            (function->has_c_linkage || is_same_overload(*earlier, function)))
+            return (*earlier)->symbol;
+    return NULL;
+}
+
+void program_group(struct program *program, struct name *name)
+{
+    if (name->is_grouped)
+        return;
+    name->is_grouped = true;
+    FOR_EACH(each, name->functions) {
+        struct function *function = *each;
+        function->symbol = find_in_same_unit(name, function);
+        if (!function->symbol && !function->is_internal)
+            function->symbol = find_in_other_unit(name, function);
+        if (!function->symbol)
+            function->symbol = ARENA_NEW(program->arena, struct symbol, 1);
+        PUSH(program->arena, function->symbol->declarations, function);
+    }
+}
+
+const char *unqualified(const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
+struct search {
+    struct arena *arena;
+    const struct name *name;
+    const struct unit *unit;
+    bool from_other_units;
+    function_list found;
+};
+
+static void search_path(struct search *search, const char *path)
+{
+    FOR_EACH(each, search->name->functions) {
+        const struct function *function = *each;
+        const bool is_visible =
+            function->unit == search->unit || (search->from_other_units && !function->is_internal);
+        if (is_visible &&
+            (equals(function->scope->path, path) || equals(function->scope->full_path, path)))
+            PUSH(search->arena, search->found, *each);
+    }
+}
+
+function_list program_look_up(struct program *program, const struct unit *unit,
+                              const struct scope *scope, const char *written, bool from_other_units)
+{
+    struct arena *arena = program->arena;
+    const char *last = unqualified(written);
+    struct name *name = program_name(program, last, strlen(last));
+    struct search search = {arena, name, unit, from_other_units, {0}};
+    if (!name)
+        return search.found;
+    program_group(program, name);
+    const bool is_absolute = starts_with(written, "::");
+    written += is_absolute ? 2 : 0;
+    const char *qualifier = arena_copy(arena, written, (size_t)(last - written));
+    for (; !is_absolute && scope && search.found.count == 0; scope = scope->parent)
+        if (*scope->path)
+            search_path(&search, arena_printf(arena, "%s%s", scope->path, qualifier));
+    if (search.found.count > 0)
+        return search.found;
+
+    /* Every `using` is taken to be at global scope, where overloads from both places meet. */
+    search_path(&search, qualifier);
+    FOR_EACH(used, unit->used_paths) {
+        const size_t path_length = (size_t)(unqualified(*used) - *used);
+        if (path_length > 0 && (ends_with(*used, "::") || equals(unqualified(*used), written)))
+            search_path(&search, arena_printf(arena, "%.*s%s", (int)path_length, *used, qualifier));
+    }
+    return search.found;
+}
+
+struct place function_place(const struct function *function)
+{
+    return unit_token(function->unit, function->name_first)->place;
+}
+
+const char *function_full_name(const struct function *function)
+{
+    if (function->is_member)
+        return unit_join(function->unit, function->name_first, function->name_last);
+    return arena_printf(function->unit->arena, "%s%s", function->scope->path, function->name);
+}
+
+struct function *symbol_definition(const struct symbol *symbol, const struct unit *unit)
+{
+    struct function *definition = NULL;
+    FOR_EACH(each, symbol->declarations)
+        if ((*each)->body && (!definition || (*each)->unit == unit))
+            definition = *each;
+    return definition;
+}

@@ -1,0 +1,48 @@
+/* Attaches directives and a request's bindings to their functions, and checks them. */
+#pragma once
+
+#include "directives/program.h"
+#include "directives/selection.h"
+
+/* One directive or binding, as applied to a function. */
+struct application {
+    struct routine_directive directive;
+    struct place place;
+    struct function *function; /* the declaration that it reached; NULL inside a class or a body */
+    const struct scope *scope; /* where the names in its clauses are looked up */
+    token_index position;
+    bool is_from_request;
+};
+
+struct routine {
+    const char *name;
+    struct symbol *symbol; /* NULL unless it is a free function of the request */
+    VECTOR(struct application) applications;
+    device_list devices; /* all that its clauses tell apart */
+    bool has_directive;
+    bool nohost;
+};
+
+struct choice {
+    struct selection selection;
+    const struct application *application; /* the one with the deciding clause */
+};
+
+struct requested_binding {
+    const char *routine;
+    const char *target;
+    const char *device_types;
+};
+
+/* Takes every `acc` pragma out of the unit. */
+void routines_collect(struct program *program, struct unit *unit);
+void routines_add_binding(struct program *program, const struct requested_binding *binding);
+/* Checks that a routine's directives agree with each other on every device. */
+void routines_check(struct program *program, const struct routine *routine);
+
+struct choice routine_choose(const struct program *program, const struct routine *routine,
+                             const struct target *device);
+/* NULL if the function has no directive or binding. */
+struct routine *routine_of(const struct function *function);
+/* The functions that directives and bindings name, so that built-in ones can be declared first. */
+string_list routines_named_in(const struct unit *unit);

@@ -1,0 +1,15 @@
+/* Finds a unit's namespaces, functions and type names.
+ *
+ * This is not a C++ parser: it follows brackets and a few keywords at namespace scope, and leaves
+ * all judgement of the code to the compiler. */
+#pragma once
+
+#include "directives/unit.h"
+
+enum { SCAN_NESTING_LIMIT = 256 };
+
+/* The brackets must match. Returns false if namespaces nest deeper than the limit. */
+bool scan_unit(struct unit *unit);
+/* The type that `name` means in `scope`, or NULL. */
+const struct type_name *scan_find_type(const struct unit *unit, const struct scope *scope,
+                                       const char *name);

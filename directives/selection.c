@@ -1,0 +1,100 @@
+#include "directives/selection.h"
+
+#include "base/text.h"
+
+enum specificity { NO_MATCH, ANY_DEVICE, DEFAULT_DEVICE, VENDOR, FAMILY, PROCESSOR };
+
+static enum specificity specificity_of(struct arena *arena, const struct clause_group *group,
+                                       const struct target *device, const char **ret_type)
+{
+    enum specificity best = NO_MATCH;
+    FOR_EACH(type, group->device_types) {
+        const enum specificity one = equals(*type, "*")                             ? ANY_DEVICE
+                                     : equals(*type, "default")                     ? DEFAULT_DEVICE
+                                     : vendor_parse(arena, *type) == device->vendor ? VENDOR
+                                     : equals(*type, device->family)                ? FAMILY
+                                     : equals(*type, device->processor)             ? PROCESSOR
+                                                                                    : NO_MATCH;
+        if (one > best) {
+            best = one;
+            *ret_type = *type;
+        }
+    }
+    return best;
+}
+
+static bool is_same_clause(enum level a, enum level b)
+{
+    return a == b || (a >= LEVEL_GANG && b >= LEVEL_GANG);
+}
+
+static const char *two_levels(struct arena *arena, const struct target *device, enum level a,
+                              enum level b)
+{
+    return arena_printf(arena,
+                        "both '%s' and '%s' apply to %s, which must have exactly one of gang, "
+                        "worker, vector and seq (a default is only replaced by a clause of the "
+                        "same name; put it after device_type(*) instead)",
+                        level_name(a), level_name(b), device->arch);
+}
+
+const char *selection_for(struct arena *arena, const struct routine_directive *directive,
+                          const struct target *device, struct selection *ret)
+{
+    enum specificity best = NO_MATCH;
+    const char *type = NULL;
+    FOR_EACH(group, directive->groups) {
+        const enum specificity one = specificity_of(arena, group, device, &type);
+        best = one > best ? one : best;
+    }
+    /* A device type that is named twice gets the clauses of both groups. */
+    struct clause_group specific = {0};
+    const char *chosen_type = NULL;
+    FOR_EACH(group, directive->groups) {
+        if (best == NO_MATCH || specificity_of(arena, group, device, &type) != best)
+            continue;
+        if (specific.level && group->level)
+            return two_levels(arena, device, specific.level, group->level);
+        if (specific.bind.name && group->bind.name)
+            return arena_printf(arena, "more than one 'bind' clause applies to %s", device->arch);
+        specific.level = group->level ? group->level : specific.level;
+        specific.bind = group->bind.name ? group->bind : specific.bind;
+        chosen_type = type;
+    }
+    const struct clause_group *defaults = &directive->groups.items[0];
+    if (specific.level && defaults->level && !is_same_clause(specific.level, defaults->level))
+        return two_levels(arena, device, defaults->level, specific.level);
+
+    ret->level = specific.level ? specific.level : defaults->level;
+    ret->bind = specific.bind.name ? specific.bind : defaults->bind;
+    if (device->vendor == VENDOR_HOST)
+        ret->bind = (struct bind){0};
+    const char *clause = ret->bind.name ? bind_text(arena, ret->bind) : level_name(ret->level);
+    const bool is_specific = ret->bind.name ? specific.bind.name != NULL : specific.level != 0;
+    ret->clause =
+        is_specific ? arena_printf(arena, "device_type(%s) %s", chosen_type, clause) : clause;
+    return NULL;
+}
+
+static void add_device(struct arena *arena, device_list *devices, struct target device)
+{
+    FOR_EACH(known, *devices)
+        if (equals(known->arch, device.arch))
+            return;
+    PUSH(arena, *devices, device);
+}
+
+void selection_add_devices(struct arena *arena, const struct routine_directive *directive,
+                           device_list *devices)
+{
+    /* Each vendor's name stands for its architectures that the directive does not name. */
+    for (enum vendor vendor = VENDOR_NVIDIA; vendor <= VENDOR_HOST; vendor++) {
+        const char *name = vendor_name(vendor);
+        add_device(arena, devices, (struct target){vendor, name, name, name, 0});
+    }
+    struct target named;
+    FOR_EACH(group, directive->groups)
+        FOR_EACH(type, group->device_types)
+            if (target_parse(arena, *type, &named))
+                add_device(arena, devices, named);
+}

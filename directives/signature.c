@@ -1,0 +1,295 @@
+#include "directives/signature.h"
+
+#include <inttypes.h>
+
+#include "directives/declarator.h"
+#include "directives/scan.h"
+
+#define IGNORED_WORDS \
+    SPECIFIER_WORDS " typedef register struct union enum restrict __restrict __restrict__"
+
+/* Typedefs can refer to each other in a way that doubles the text at each step. */
+enum { EXPANSION_LIMIT = 2000, DEPTH_LIMIT = 64 };
+
+struct speller {
+    const struct unit *unit;
+    const struct scope *scope;
+    bool with_layout;
+    unsigned depth;
+    unsigned *expansions;
+};
+
+static void spell_type(struct speller speller, token_index at, token_index end, struct text *out);
+
+/* The comma or closing parenthesis that ends the parameter, and where its default begins. */
+static token_index parameter_end(const struct unit *unit, token_index at, token_index close,
+                                 token_index *ret_type_end)
+{
+    *ret_type_end = 0;
+    while (at < close && !unit_is(unit, at, ",")) {
+        if (!*ret_type_end && unit_is(unit, at, "="))
+            *ret_type_end = at;
+        const token_index after = unit_is(unit, at, "<") ? unit_skip_angles(unit, at) : 0;
+        at = after ? after : unit_skip(unit, at);
+    }
+    if (!*ret_type_end)
+        *ret_type_end = at;
+    return at;
+}
+
+static void drop_suffix(struct text *text, const char *suffix)
+{
+    if (ends_with(text_string(text), suffix))
+        text->data[text->length -= strlen(suffix)] = '\0';
+}
+
+/* Applies the adjustments that make `const int n` an int and `float a[4]` a pointer. */
+static const char *adjusted(struct text *type)
+{
+    const char *bound = strchr(text_string(type), '[');
+    if (bound && !strchr(type->data, '(') && !strchr(type->data, '<')) {
+        const char *rest = strchr(bound, ']') + 1;
+        return arena_printf(type->arena, *rest ? "%.*s (*)%s" : "%.*s *%s",
+                            (int)(bound - type->data), type->data, rest);
+    }
+    drop_suffix(type, " volatile");
+    drop_suffix(type, " const");
+    return type->data;
+}
+
+static void spell_parameters(struct speller speller, token_index open, struct text *out)
+{
+    const struct unit *unit = speller.unit;
+    const token_index close = unit_skip(unit, open) - 1;
+    text_puts(out, "(");
+    for (token_index at = open + 1, type_end; at < close; at++) {
+        struct text type = {.arena = unit->arena};
+        const token_index first = at;
+        at = parameter_end(unit, at, close, &type_end);
+        spell_type(speller, first, type_end, &type);
+        if (!equals(text_string(&type), "void"))
+            text_printf(out, "%s%s", first > open + 1 ? ", " : "", adjusted(&type));
+    }
+    text_puts(out, ")");
+}
+
+static uint64_t layout_hash(struct speller speller, token_index open)
+{
+    const struct unit *unit = speller.unit;
+    const token_index close = unit_skip(unit, open) - 1;
+    uint64_t hash = FNV_START;
+    for (token_index first = open + 1, at = first; at < close; at = unit_skip(unit, at)) {
+        const bool is_function = unit_is(unit, at, "(") && !unit_is(unit, at + 1, "*") &&
+                                 unit_skip_attribute(unit, at - 1) < at;
+        while (is_function && at < close && !unit_in(unit, at, "; {"))
+            at = unit_skip(unit, at);
+        if (!is_function && unit_is(unit, at, ";")) {
+            struct text member = {.arena = unit->arena};
+            spell_type(speller, first, at, &member);
+            hash = fnv_add_string(hash, text_string(&member));
+        }
+        if (is_function || unit_is(unit, at, ";") ||
+            unit_in(unit, at - 1, "public private protected"))
+            first = unit_skip(unit, at);
+    }
+    return hash;
+}
+
+static void spell_named_type(struct speller speller, const char *name, struct text *out)
+{
+    static const char *const vendor_types[][2] = {
+        {"size_t std::size_t", "unsigned long"}, {"ptrdiff_t std::ptrdiff_t", "long"},
+        {"int32_t std::int32_t", "int"},         {"uint uint32_t std::uint32_t", "unsigned"},
+        {"int64_t std::int64_t", "long long"},   {"uint64_t std::uint64_t", "unsigned long long"},
+    };
+    const struct type_name *type = scan_find_type(speller.unit, speller.scope, name);
+    const bool may_expand = type && ++*speller.expansions < EXPANSION_LIMIT;
+    if (may_expand)
+        speller.scope = type->scope;
+    /* `typedef struct s s` names itself. */
+    const bool is_alias = may_expand && type->first && !type->members &&
+                          !(unit_in(speller.unit, type->last - 2, "struct union enum") &&
+                            equals(unit_join(speller.unit, type->last - 1, type->last - 1), name));
+    if (is_alias && !unit_has(speller.unit, type->first, type->first + 1, "enum")) {
+        spell_type(speller, type->first, type->last + 1, out);
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(vendor_types) && !type; i++)
+        if (word_in(vendor_types[i][0], name, strlen(name)))
+            name = vendor_types[i][1];
+    text_puts(out, type ? type->path : name);
+    if (may_expand && type->members && speller.with_layout)
+        text_printf(out, "#%" PRIx64, layout_hash(speller, type->members));
+}
+
+static void spell_builtin_type(const struct unit *unit, const token_index *words, size_t count,
+                               struct text *out)
+{
+    bool is_unsigned = false;
+    bool is_signed = false;
+    const char *size = "";
+    const char *kind = "";
+    for (size_t i = 0; i < count; i++) {
+        if (unit_in(unit, words[i], "unsigned signed __signed__"))
+            is_signed = !(is_unsigned = unit_is(unit, words[i], "unsigned"));
+        else if (unit_in(unit, words[i], "short long"))
+            size = *size ? " long long" : unit_is(unit, words[i], "long") ? " long" : " short";
+        else if (!unit_is(unit, words[i], "int"))
+            kind = unit_is(unit, words[i], "_Bool") ? "bool" : unit_join(unit, words[i], words[i]);
+    }
+    const char *sign = is_unsigned                         ? " unsigned"
+                       : is_signed && equals(kind, "char") ? " signed"
+                                                           : "";
+    const char *all = arena_printf(unit->arena, "%s%s%s%s", sign, size, *kind ? " " : "", kind);
+    text_puts(out, *all ? all + 1 : "int");
+}
+
+static token_index skip_ignored(const struct unit *unit, token_index at)
+{
+    for (token_index before = 0; at != before;) {
+        before = at;
+        at = unit_skip_attribute(unit, at);
+        at += unit_in(unit, at, IGNORED_WORDS) || unit_token(unit, at)->kind == TOKEN_STRING ||
+              (!unit->is_c && unit_in(unit, at, "class typename"));
+    }
+    return at;
+}
+
+static token_index skip_type_name(const struct unit *unit, token_index at, token_index end)
+{
+    at += unit_is(unit, at, "::");
+    for (;; at++) {
+        const token_index after = unit_is(unit, ++at, "<") ? unit_skip_angles(unit, at) : 0;
+        if (unit_is(unit, at, "(") && unit_in(unit, at - 1, "decltype typeof __typeof__"))
+            at = unit_skip(unit, at);
+        at = after ? after : at;
+        if (at >= end || !unit_is(unit, at, "::"))
+            return at;
+    }
+}
+
+static void spell_declarator(struct speller speller, token_index at, token_index end,
+                             struct text *out)
+{
+    const struct unit *unit = speller.unit;
+    while ((at = skip_ignored(unit, at)) < end) {
+        const bool is_grouping = unit_is(unit, at, "(") && unit_in(unit, at + 1, "* & &&");
+        if (unit_is(unit, at, "(") && !is_grouping)
+            spell_parameters(speller, at, out);
+        else if (unit_in(unit, at, "[ {"))
+            text_puts(out, unit_join(unit, at, unit_skip(unit, at) - 1));
+        else if (!unit_is_name(unit, at) || unit_in(unit, at, "const volatile"))
+            text_printf(out, "%s%s",
+                        unit_is(unit, at - 1, "(") || unit_is(unit, at, ")") ? "" : " ",
+                        unit_join(unit, at, at));
+        at = is_grouping ? at + 1 : unit_skip(unit, at);
+    }
+}
+
+/* Qualifiers follow what they qualify, so that a typedef can be replaced by its text. */
+static void spell_type(struct speller speller, token_index at, token_index end, struct text *out)
+{
+    const struct unit *unit = speller.unit;
+    if (++speller.depth > DEPTH_LIMIT) {
+        text_puts(out, unit_join(unit, at, end - 1));
+        return;
+    }
+    token_index builtin_words[4];
+    size_t builtin_count = 0;
+    const char *name = NULL;
+    bool is_const = false;
+    bool is_volatile = false;
+    while ((at = skip_ignored(unit, at)) < end) {
+        if (unit_in(unit, at, QUALIFIER_WORDS)) {
+            *(unit_in(unit, at++, "const __const") ? &is_const : &is_volatile) = true;
+        } else if (unit_in(unit, at, BUILTIN_TYPE_WORDS) &&
+                   builtin_count < COUNT_OF(builtin_words)) {
+            builtin_words[builtin_count++] = at++;
+        } else if (!name && !builtin_count && (unit_is_name(unit, at) || unit_is(unit, at, "::"))) {
+            const token_index first = at;
+            at = skip_type_name(unit, at, end);
+            name = unit_join(unit, first, at - 1);
+            if (at < end && unit_is(unit, at, "{"))
+                at = unit_skip(unit, at);
+        } else {
+            break;
+        }
+    }
+    struct text declarator = {.arena = unit->arena};
+    spell_declarator(speller, at, end, &declarator);
+    /* One side may know a class only by name, and then it can only be pointed to. */
+    speller.with_layout &= !strpbrk(text_string(&declarator), "*&");
+    if (name)
+        spell_named_type(speller, name, out);
+    else if (builtin_count)
+        spell_builtin_type(unit, builtin_words, builtin_count, out);
+    text_printf(out, "%s%s%s", is_const && !ends_with(text_string(out), " const") ? " const" : "",
+                is_volatile ? " volatile" : "", declarator.data);
+}
+
+static token_index trailing_result(const struct function *function)
+{
+    token_index at = function->parameters;
+    while (at <= function->head_last && !unit_is(function->unit, at, "->"))
+        at = unit_skip(function->unit, at);
+    return at <= function->head_last ? at + 1 : 0;
+}
+
+static const char *spell_function(const struct function *function, bool with_result,
+                                  bool with_layout)
+{
+    const struct unit *unit = function->unit;
+    unsigned expansions = 0;
+    const struct speller speller = {unit, function->scope, with_layout, 0, &expansions};
+    struct text text = {.arena = unit->arena};
+    const token_index trailing = trailing_result(function);
+    if (with_result && trailing)
+        spell_type(speller, trailing, function->head_last + 1, &text);
+    else if (with_result)
+        spell_type(speller, function->first,
+                   function->name_first - unit_is(unit, function->name_first - 1, "("), &text);
+    drop_suffix(&text, " const");
+    spell_parameters(speller, function->parameters, &text);
+    /* A result that is a pointer to a function or an array goes on after the parameters. */
+    const token_index after = unit_skip(unit, function->parameters);
+    if (with_result && unit_is(unit, after, ")"))
+        spell_declarator(speller, after, function->head_last + 1, &text);
+    return text.data;
+}
+
+const char *signature_parameters(struct function *function)
+{
+    if (!function->signature)
+        function->signature = spell_function(function, false, false);
+    return function->signature;
+}
+
+const char *signature_text(struct function *function)
+{
+    return spell_function(function, true, false);
+}
+
+bool signature_agrees_across_units(const struct function *a, const struct function *b)
+{
+    struct arena *arena = a->unit->arena;
+    return equals(string_replace(arena, spell_function(a, true, true), "long long", "long"),
+                  string_replace(arena, spell_function(b, true, true), "long long", "long"));
+}
+
+unsigned signature_arity(const struct function *function)
+{
+    if (equals(spell_function(function, false, false), "()"))
+        return 0;
+    const token_index close = unit_skip(function->unit, function->parameters) - 1;
+    unsigned count = 0;
+    for (token_index at = function->parameters, type_end; at < close; count++)
+        at = parameter_end(function->unit, at + 1, close, &type_end);
+    return count;
+}
+
+bool signature_has_deduced_result(const struct function *function)
+{
+    const token_index trailing = trailing_result(function);
+    return trailing ? unit_has(function->unit, trailing, function->head_last, "auto")
+                    : unit_has(function->unit, function->first, function->name_first, "auto");
+}
