@@ -1,0 +1,126 @@
+cmake_minimum_required(VERSION 3.20)
+project(accd VERSION 0.1.0 LANGUAGES C)
+
+option(ACCD_WERROR "Treat warnings as errors" OFF)
+option(ACCD_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(ACCD_TESTS "Build the tests, if Criterion is installed, and the benchmark" ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# accd finds its own programs at fixed places below its prefix, and the build folder is one too.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
+
+add_compile_definitions(_GNU_SOURCE ACCD_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wno-missing-field-initializers -ffunction-sections
+                    $<$<BOOL:${ACCD_WERROR}>:-Werror>)
+add_link_options(-Wl,--as-needed -Wl,--gc-sections)
+include_directories("${PROJECT_SOURCE_DIR}")
+include_directories(SYSTEM "${PROJECT_BINARY_DIR}/generated")
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(UV REQUIRED IMPORTED_TARGET libuv)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto>=3)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+find_path(UTHASH_INCLUDE uthash.h REQUIRED)
+find_program(PROTOC_C protoc-c REQUIRED)
+# Static, so that the client needs libc alone.
+find_library(PROTOBUF_C libprotobuf-c.a REQUIRED)
+find_library(INIH libinih.a REQUIRED)
+include_directories(SYSTEM "${UTHASH_INCLUDE}")
+
+# It is loaded into compilers, so it comes before the sanitizers are switched on.
+add_library(accd-recorder SHARED backends/recorder.c)
+target_link_libraries(accd-recorder PRIVATE ${CMAKE_DL_LIBS})
+target_compile_options(accd-recorder PRIVATE -fno-delete-null-pointer-checks -Wno-nonnull-compare)
+
+if(ACCD_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+  add_library(sanitizer_options OBJECT tests/support/sanitizer_options.c)
+  target_compile_definitions(sanitizer_options PRIVATE REPORT_FOLDER="${PROJECT_BINARY_DIR}/reports")
+  link_libraries($<TARGET_OBJECTS:sanitizer_options>)
+endif()
+
+add_library(base STATIC base/arena.c base/files.c base/install.c base/settings.c base/target.c
+                        base/text.c)
+target_link_libraries(base PUBLIC ${INIH} Threads::Threads ${CMAKE_DL_LIBS})
+add_library(digest STATIC base/digest.c)
+target_link_libraries(digest PUBLIC PkgConfig::CRYPTO)
+
+set(wire "${PROJECT_BINARY_DIR}/generated/protocol/wire.pb-c")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/generated")
+add_custom_command(
+  OUTPUT "${wire}.c" "${wire}.h"
+  COMMAND "${PROTOC_C}" "--c_out=${PROJECT_BINARY_DIR}/generated" protocol/wire.proto
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+  DEPENDS protocol/wire.proto
+  VERBATIM)
+add_library(protocol STATIC "${wire}.c" protocol/endpoint.c protocol/frame.c protocol/message.c
+                            protocol/stamps.c protocol/worker_start.c)
+target_link_libraries(protocol PUBLIC base ${PROTOBUF_C})
+
+add_library(manifest STATIC cache/manifest.c)
+target_link_libraries(manifest PUBLIC protocol digest)
+add_library(cache STATIC cache/counters.c cache/key.c cache/location.c cache/schema.c cache/store.c)
+target_link_libraries(cache PUBLIC manifest PkgConfig::SQLITE PkgConfig::ZSTD)
+
+add_library(directives STATIC
+  directives/bodies.c directives/builtins.c directives/clauses.c directives/declarator.c
+  directives/dialect.c directives/forwarder.c directives/lexer.c directives/library.c
+  directives/lower.c directives/macros.c directives/program.c directives/reach.c
+  directives/routines.c directives/scan.c directives/selection.c directives/signature.c
+  directives/targets.c directives/unit.c)
+# The demangler, without a shared libstdc++ that could be older than a vendor's library needs.
+target_link_libraries(directives PUBLIC base supc++)
+
+file(GLOB shipped_headers CONFIGURE_DEPENDS backends/include/*)
+add_custom_command(
+  OUTPUT generated/shipped_headers.c
+  COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${PROJECT_SOURCE_DIR}/backends/include"
+          -DOUTPUT=generated/shipped_headers.c -P "${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake"
+  DEPENDS ${shipped_headers} cmake/EmbedHeaders.cmake
+  VERBATIM)
+add_executable(accd-worker
+  backends/compiler.c backends/discover.c backends/gpus.c backends/headers.c backends/hiprtc.c
+  backends/host.c backends/job.c backends/nvjitlink.c backends/nvrtc.c backends/nvrtc_text.c
+  backends/options.c backends/pipeline.c backends/rtc.c backends/scratch.c backends/supervisor.c
+  backends/trace.c backends/worker.c generated/shipped_headers.c)
+target_link_libraries(accd-worker PRIVATE accd-recorder directives manifest)
+set_target_properties(accd-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+
+add_executable(daemon
+  server/channel.c server/flight.c server/log.c server/lookup.c server/main.c server/peer.c
+  server/request.c server/server.c server/storage.c server/tally.c server/toolchain.c)
+target_link_libraries(daemon PRIVATE cache PkgConfig::UV)
+set_target_properties(daemon PROPERTIES OUTPUT_NAME accd)
+
+add_library(client OBJECT
+  client/ask.c client/call.c client/compile.c client/device.c client/environment.c client/launch.c
+  client/pool.c client/request.c client/result.c)
+target_link_libraries(client PUBLIC protocol)
+add_library(accd SHARED)
+target_link_libraries(accd PRIVATE client)
+target_include_directories(accd INTERFACE client)
+target_link_options(accd PRIVATE "-Wl,--version-script=${PROJECT_SOURCE_DIR}/client/libaccd.map")
+set_target_properties(accd PROPERTIES SOVERSION 1 PUBLIC_HEADER client/accd.h)
+add_dependencies(accd daemon accd-worker)
+
+add_executable(accdctl cli/accdctl.c cli/compile.c cli/output.c cli/stats.c)
+target_link_libraries(accdctl PRIVATE client PkgConfig::JANSSON)
+add_dependencies(accdctl daemon accd-worker)
+
+install(TARGETS daemon accdctl accd accd-recorder RUNTIME DESTINATION bin LIBRARY DESTINATION lib
+        PUBLIC_HEADER DESTINATION include)
+install(TARGETS accd-worker RUNTIME DESTINATION lib)

@@ -1,0 +1,43 @@
+/* What accd needs from a compiler. */
+#pragma once
+
+#include "backends/scratch.h"
+#include "directives/lower.h"
+#include "protocol/message.h"
+
+/* One job's compile. */
+struct build {
+    struct arena *arena;
+    const struct scratch *scratch;
+    const char *trace_log; /* for compilers that are programs; NULL when nothing is recorded */
+    struct target target;
+    Wire__Format format;
+    string_list preprocessor_options; /* macros and include paths */
+    string_list options;              /* all others */
+    struct text log;
+    /* Set when a failure is the machine's and not the source's, so that it is not cached. */
+    const char *trouble;
+};
+
+struct source {
+    const char *name;
+    const char *text;
+    bool is_c;
+};
+
+/* Operations that return false have put the reason in the build's log or its `trouble`. */
+struct backend {
+    /* Finds and loads the compiler, once, in the warm parent. Returns NULL, or why it cannot. */
+    const char *(*load)(struct arena *arena, const char **ret_description);
+    /* Readies the parent, and returns an architecture for its probe compile. It may add to
+     * `identity` what the compiler's files do not show. */
+    const char *(*prepare_probe)(struct build *build, struct text *identity);
+    /* The text must hold the macro definitions, unless there is a history. */
+    bool (*preprocess)(struct build *build, const struct source *source, struct preprocessed *ret);
+    bool (*compile)(struct build *build, const struct lower_source *sources, size_t count,
+                    blob *ret);
+};
+
+extern const struct backend nvrtc_backend;
+extern const struct backend hiprtc_backend;
+extern const struct backend host_backend;

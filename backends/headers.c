@@ -1,0 +1,66 @@
+#include "backends/headers.h"
+
+#include "base/files.h"
+
+#define REQUEST_FOLDER "accd-request"
+#define SHIPPED_FOLDER "accd-include"
+
+static bool install(struct build *build, const char *folder, const char *name, blob text)
+{
+    struct arena *arena = build->arena;
+    const char *path =
+        scratch_path(arena, build->scratch, arena_printf(arena, "%s/%s", folder, name));
+    int r = file_write(path, text.data, text.len);
+    if (r < 0 && (r = folder_create(path_folder(arena, path))) == 0)
+        r = file_write(path, text.data, text.len);
+    if (r < 0)
+        build->trouble = arena_printf(arena, "cannot write the header %s in %s: %s", name,
+                                      build->scratch->root, strerror(-r));
+    return r == 0;
+}
+
+static const char *include_option(const struct build *build, const char *folder)
+{
+    return arena_printf(build->arena, "-I%s", scratch_path(build->arena, build->scratch, folder));
+}
+
+bool headers_install(struct build *build, const Wire__Job *job)
+{
+    struct arena *arena = build->arena;
+    for (size_t i = 0; i < job->n_headers; i++) {
+        const char *name = job->headers[i]->name;
+        if (!*name || *name == '/' || strstr(arena_printf(arena, "/%s/", name), "/../")) {
+            text_printf(&build->log,
+                        "accd: error: the name of the header '%s' must be a relative path without "
+                        "'..'\n",
+                        name);
+            return false;
+        }
+        if (!install(build, REQUEST_FOLDER, name, job->headers[i]->text))
+            return false;
+    }
+    /* The host has its own C library. */
+    for (const struct shipped_header *header = shipped_headers; header->name; header++)
+        if ((build->target.vendor != VENDOR_HOST || equals(header->name, "openacc.h")) &&
+            !install(build, SHIPPED_FOLDER, header->name,
+                     blob_of(header->text, strlen(header->text))))
+            return false;
+
+    string_list options = {0};
+    if (job->n_headers > 0)
+        PUSH(arena, options, include_option(build, REQUEST_FOLDER));
+    FOR_EACH(option, build->preprocessor_options)
+        PUSH(arena, options, *option);
+    PUSH(arena, options, include_option(build, SHIPPED_FOLDER));
+    build->preprocessor_options = options;
+    return true;
+}
+
+const char *headers_hide_folders(const struct build *build, const char *text)
+{
+    struct arena *arena = build->arena;
+    if (!strstr(text, build->scratch->folder))
+        return text;
+    text = string_replace(arena, text, scratch_path(arena, build->scratch, REQUEST_FOLDER "/"), "");
+    return string_replace(arena, text, scratch_path(arena, build->scratch, ""), "");
+}

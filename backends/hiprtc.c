@@ -1,0 +1,156 @@
+/* hiprtc: AMD code objects. */
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "backends/discover.h"
+#include "backends/options.h"
+#include "backends/rtc.h"
+#include "base/files.h"
+
+/* hiprtc makes a file of this name, so the user's own must not reach it. */
+#define PROGRAM_NAME "accd-source"
+
+static struct rtc hiprtc = {.prefix = "hiprtc"};
+
+static const char *load(struct arena *arena, const char **ret_description)
+{
+    const struct library_search search = {
+        "hiprtc", "ACCD_HIPRTC", PREFIXES("ROCM_PATH", "HIP_PATH", "CONDA_PREFIX"),
+        PREFIXES("/opt/rocm"),
+        PREFIXES("libhiprtc.so", "libhiprtc.so.8", "libhiprtc.so.7", "libhiprtc.so.6",
+                 "libhiprtc.so.5", "libamdhip64.so.5")};
+    const char *problem = discover_library(arena, &search, &hiprtc.library);
+    if (problem || (problem = rtc_attach(arena, &hiprtc)))
+        return problem;
+
+    /* hiprtcVersion gives 9.0 in every release. */
+    Dl_info library;
+    dladdr(dlsym(hiprtc.library, "hiprtcVersion"), &library);
+    char *resolved = realpath(library.dli_fname, NULL);
+    const char *suffix = resolved ? strstr(basename(resolved), ".so.") : NULL;
+    *ret_description =
+        arena_printf(arena, "hiprtc%s%.*s", suffix ? " " : "",
+                     suffix ? (int)strcspn(suffix + 4, "-") : 0, suffix ? suffix + 4 : "");
+    free(resolved);
+    return NULL;
+}
+
+static const char *prepare_probe(struct build *build, struct text *identity)
+{
+    (void)build, (void)identity;
+    return "gfx90a";
+}
+
+/* hiprtc crashes on an architecture that it does not know. */
+static bool check_architecture(struct build *build)
+{
+    void *comgr = NULL;
+    for (int version = 2; version <= 4 && !comgr; version++)
+        comgr = dlopen(arena_printf(build->arena, "libamd_comgr.so.%d", version),
+                       RTLD_NOW | RTLD_NOLOAD);
+    int (*get_count)(size_t *) = comgr ? dlsym(comgr, "amd_comgr_get_isa_count") : NULL;
+    int (*get_name)(size_t, const char **) = comgr ? dlsym(comgr, "amd_comgr_get_isa_name") : NULL;
+    size_t count = 0;
+    if (!get_count || !get_name || get_count(&count) != 0)
+        return true;
+    struct text known = {.arena = build->arena};
+    for (size_t i = 0; i < count; i++) {
+        const char *name;
+        if (get_name(i, &name) == 0 && (name = strstr(name, "gfx")) && !strpbrk(name, ":-"))
+            text_printf(&known, " %s", name);
+    }
+    const char *processor = build->target.processor;
+    if (word_in(text_string(&known), processor, strlen(processor)))
+        return true;
+    text_printf(&build->log, "accd: error: this hiprtc does not know %s; it knows%s\n", processor,
+                known.data);
+    return false;
+}
+
+static string_list common_options(const struct build *build, bool is_c)
+{
+    struct arena *arena = build->arena;
+    string_list options = {0};
+    PUSH(arena, options, arena_printf(arena, "--offload-arch=%s", build->target.arch));
+    PUSH(arena, options, "-Qunused-arguments");
+    if (is_c)
+        string_split(arena,
+                     "-Wno-builtin-macro-redefined -Wno-c++11-narrowing -Wno-c99-designator "
+                     "-Wno-reorder-init-list -Wno-writable-strings -Wno-vla-cxx-extension "
+                     "-Wno-unknown-warning-option",
+                     " ", &options);
+    options_append(arena, &options, &build->options, false);
+    return options;
+}
+
+static bool run_logged(struct build *build, struct rtc_run *run)
+{
+    const bool succeeded = rtc_run(&hiprtc, build, run);
+    text_puts(&build->log, run->log);
+    return succeeded;
+}
+
+/* Flags 1 and 2 of a line marker enter and leave a file. With the vendor's header cut away they no
+ * longer pair up, which Clang rejects. */
+static void blank_include_flags(char *text)
+{
+    for (char *line = text; *line; line += *line == '\n') {
+        char *end = strchrnul(line, '\n');
+        char *quote = starts_with(line, "# ") ? memrchr(line, '"', (size_t)(end - line)) : NULL;
+        if (quote && (starts_with(quote, "\" 1") || starts_with(quote, "\" 2")))
+            quote[2] = ' ';
+        line = end;
+    }
+}
+
+static bool preprocess(struct build *build, const struct source *source, struct preprocessed *ret)
+{
+    struct arena *arena = build->arena;
+    struct rtc_run run = {PROGRAM_NAME, rtc_source_text(arena, source),
+                          common_options(build, source->is_c), "Bitcode"};
+    string_split(arena, "-E -dD -fgpu-rdc -iquote", " ", &run.options);
+    PUSH(arena, run.options, path_folder(arena, source->name));
+    options_append(arena, &run.options, &build->preprocessor_options, false);
+    if (!check_architecture(build) || !run_logged(build, &run))
+        return false;
+    blank_include_flags((char *)run.output.data);
+    rtc_split_vendor_header(arena, (char *)run.output.data, "hiprtc_runtime.h", ret);
+    return run.output.len > 0;
+}
+
+static struct rtc_run run_for(struct build *build, const char *text, bool is_c, size_t number,
+                              const char *output_name)
+{
+    struct rtc_run run = {PROGRAM_NAME, text, common_options(build, is_c), output_name};
+    /* By default the id comes from a temporary path, and no two compiles give the same bytes. */
+    PUSH(build->arena, run.options, arena_printf(build->arena, "-cuid=accd%zu", number));
+    return run;
+}
+
+/* hiprtc's own linker needs a GPU. Clang can link bitcode into a compile instead, before it
+ * optimises, which also inlines across sources. */
+static bool compile(struct build *build, const struct lower_source *sources, size_t count,
+                    blob *ret)
+{
+    struct arena *arena = build->arena;
+    struct rtc_run whole = run_for(build, sources[0].lowered, sources[0].is_c, 0, "Code");
+    for (size_t i = 1; i < count; i++) {
+        struct rtc_run part = run_for(build, sources[i].lowered, sources[i].is_c, i, "Bitcode");
+        PUSH(arena, part.options, "-fgpu-rdc");
+        if (!run_logged(build, &part))
+            return false;
+        const char *path = scratch_path(arena, build->scratch, arena_printf(arena, "%zu.bc", i));
+        const int r = file_write(path, part.output.data, part.output.len);
+        if (r < 0) {
+            build->trouble = arena_printf(arena, "cannot write %s: %s", path, strerror(-r));
+            return false;
+        }
+        string_split(arena, "-Xclang -mlink-bitcode-file -Xclang", " ", &whole.options);
+        PUSH(arena, whole.options, path);
+    }
+    const bool succeeded = run_logged(build, &whole);
+    *ret = whole.output;
+    return succeeded;
+}
+
+const struct backend hiprtc_backend = {load, prepare_probe, preprocess, compile};

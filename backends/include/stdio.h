@@ -1,0 +1,3 @@
+#pragma once
+/* A GPU has printf, which is built in, and no streams. */
+#include <stddef.h>

@@ -1,0 +1,92 @@
+#include "backends/job.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "backends/options.h"
+#include "backends/pipeline.h"
+#include "backends/trace.h"
+#include "protocol/stamps.h"
+
+static void bypass(Wire__Reply *reply, Wire__Bypass reason, const char *note)
+{
+    reply->bypass = reason;
+    reply->note = (char *)note;
+}
+
+static void add_manifest(Wire__Reply *reply, const struct compiler *compiler, struct trace *trace,
+                         const struct build *build)
+{
+    trace->mtimes_matter = options_embed_mtimes(build);
+    trace_add_log(trace, build->trace_log, false);
+    Wire__Manifest *manifest = trace_finish(trace);
+    if (!compiler->record.recordable) {
+        bypass(reply, WIRE__BYPASS__UNRECORDED, "accd cannot see which files this compiler reads");
+    } else if (!stamps_match(AT_FDCWD, compiler->manifest)) {
+        bypass(reply, WIRE__BYPASS__UNSTABLE_INPUT, "the compiler was changed during the compile");
+    } else if (!manifest) {
+        bypass(reply, trace->bypass, trace->note);
+    } else {
+        if (options_may_embed_folder(build))
+            manifest->folder =
+                (char *)(*trace->working_folder ? trace->working_folder : "(deleted)");
+        reply->manifest = message_pack(trace->arena, &manifest->base);
+    }
+}
+
+/* A client without a working folder gets an empty one. */
+static int enter_folder(struct arena *arena, const struct scratch *scratch, const char *folder)
+{
+    if (!*folder) {
+        folder = scratch_path(arena, scratch, "accd-nowhere");
+        if (mkdir(folder, 0700) < 0)
+            return -errno;
+    }
+    return chdir(folder) < 0 ? -errno : 0;
+}
+
+Wire__Reply job_run(struct arena *arena, const struct compiler *compiler,
+                    const struct scratch *scratch, const Wire__Request *request)
+{
+    Wire__Reply reply = WIRE__REPLY__INIT;
+    const Wire__Job *job = message_unpack(arena, &wire__job__descriptor, request->job);
+    /* A worker that the client started is in its folder already, even if it may not enter it. */
+    const int r = compiler->manifest ? enter_folder(arena, scratch, request->folder) : 0;
+    if (r < 0) {
+        reply.origin = WIRE__ORIGIN__UNAVAILABLE;
+        return reply;
+    }
+    if (!job) {
+        reply.failure = "the request is malformed";
+        return reply;
+    }
+    setenv("TMPDIR", scratch->folder, 1);
+    struct trace trace = {.arena = arena,
+                          .scratch = scratch,
+                          .working_folder = request->folder,
+                          .programs = compiler->manifest,
+                          .started_ns = clock_ns(CLOCK_REALTIME)};
+    struct build build = {.arena = arena, .scratch = scratch};
+    if (compiler->manifest)
+        build.trace_log = trace_start(arena, scratch, "accd-trace");
+
+    const int64_t started_ns = clock_ns(CLOCK_MONOTONIC);
+    struct pipeline_outcome outcome = pipeline_run(compiler->backend, &build, job);
+    accd_recorder_log_libraries(compiler->library_count);
+    accd_recorder_log_to(NULL);
+    reply.compile_us = (uint64_t)((clock_ns(CLOCK_MONOTONIC) - started_ns) / NS_PER_US);
+    if (build.trouble) {
+        reply.failure = arena_printf(arena, "%s%s%s", build.trouble,
+                                     *outcome.result.log ? "\n" : "", outcome.result.log);
+        return reply;
+    }
+    outcome.result.compiler = compiler->record.description;
+    reply.result = message_pack(arena, &outcome.result.base);
+    if (compiler->manifest)
+        add_manifest(&reply, compiler, &trace, &build);
+    if (outcome.expanded_clock && !reply.bypass)
+        bypass(&reply, WIRE__BYPASS__CLOCK,
+               "the source expands __DATE__, __TIME__ or __TIMESTAMP__");
+    return reply;
+}

@@ -1,0 +1,151 @@
+/* NVRTC: cubin, PTX and LTO IR. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "backends/discover.h"
+#include "backends/nvjitlink.h"
+#include "backends/nvrtc_text.h"
+#include "backends/options.h"
+#include "backends/recorder.h"
+#include "backends/rtc.h"
+#include "base/files.h"
+
+static struct rtc nvrtc = {.prefix = "nvrtc"};
+
+static const char *load(struct arena *arena, const char **ret_description)
+{
+    /* Not libnvrtc.so, which in a toolkit's stubs folder is a stub. */
+    const struct library_search search = {
+        "NVRTC", "ACCD_NVRTC", PREFIXES("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"),
+        PREFIXES("/usr/local/cuda", "/opt/cuda"),
+        PREFIXES("libnvrtc.so.15", "libnvrtc.so.14", "libnvrtc.so.13", "libnvrtc.so.12")};
+    const char *problem = discover_library(arena, &search, &nvrtc.library);
+    if (problem || (problem = rtc_attach(arena, &nvrtc)))
+        return problem;
+    /* NVRTC asks the loader for this by name, and a toolkit need not be on the library path. */
+    discover_companion(arena, nvrtc.library,
+                       arena_printf(arena, "libnvrtc-builtins.so.%d.%d", nvrtc.major, nvrtc.minor));
+    accd_recorder_skip_byte_order_marks();
+    *ret_description = arena_printf(arena, "NVRTC %d.%d", nvrtc.major, nvrtc.minor);
+    return NULL;
+}
+
+static const char *prepare_probe(struct build *build, struct text *identity)
+{
+    (void)identity;
+    int (*get_count)(int *) = dlsym(nvrtc.library, "nvrtcGetNumSupportedArchs");
+    int (*get_all)(int *) = dlsym(nvrtc.library, "nvrtcGetSupportedArchs");
+    int count = 0;
+    if (!get_count || !get_all || get_count(&count) != RTC_SUCCESS || count <= 0)
+        return "sm_80";
+    int *supported = ARENA_NEW(build->arena, int, (size_t)count);
+    get_all(supported);
+    return arena_printf(build->arena, "sm_%d", supported[count / 2]);
+}
+
+static string_list common_options(const struct build *build, bool is_c, bool needs_machine_code)
+{
+    struct arena *arena = build->arena;
+    string_list options = {0};
+    PUSH(arena, options,
+         arena_printf(arena, "-arch=%s%s", needs_machine_code ? "sm_" : "compute_",
+                      build->target.arch + strlen("sm_")));
+    if (!options_have(&build->options, PREFIXES("-default-device", "--device-as-default")))
+        PUSH(arena, options, "-default-device");
+    /* Without this, NVRTC loads the driver for a cache of its own. */
+    if ((nvrtc.major > 12 || nvrtc.minor >= 9) &&
+        !options_have(&build->options, PREFIXES("--no-cache", "-no-cache")))
+        PUSH(arena, options, "--no-cache");
+    const size_t own = options.count;
+    /* NVRTC always optimises, and rejects the -O that one command line for all targets has. */
+    options_append(arena, &options, &build->options, false);
+    size_t kept = own;
+    for (size_t i = own; i < options.count; i++)
+        if (!word_in("-O -O2 -O3", options.items[i], strlen(options.items[i])))
+            options.items[kept++] = options.items[i];
+    options.count = kept;
+    if (is_c && !options_have(&options, PREFIXES("-std=", "--std=")))
+        PUSH(arena, options, "-std=c++20"); /* for designated initialisers */
+    if (is_c)
+        PUSH(arena, options, "--diag-suppress=2361,2464"); /* narrowing; char * from a literal */
+    return options;
+}
+
+static const char *read_back(struct build *build, int fd)
+{
+    struct text content = {.arena = build->arena};
+    if (lseek(fd, 0, SEEK_SET) < 0 || fd_read_all(fd, SIZE_MAX, &content) < 0)
+        build->trouble = "cannot read the preprocessor's output";
+    return text_string(&content);
+}
+
+/* The front end's own -E and --list are not documented. They write to standard output and to a
+ * file, and NVRTC then reports a failure even when all went well. */
+static bool preprocess(struct build *build, const struct source *source, struct preprocessed *ret)
+{
+    struct arena *arena = build->arena;
+    AUTO_CLOSE const int text_fd = memfd_create("preprocessed", MFD_CLOEXEC);
+    AUTO_CLOSE const int listing_fd = memfd_create("listing", MFD_CLOEXEC);
+    AUTO_CLOSE const int own_output = dup(STDOUT_FILENO);
+    if (text_fd < 0 || listing_fd < 0 || own_output < 0 || dup2(text_fd, STDOUT_FILENO) < 0) {
+        build->trouble =
+            arena_printf(arena, "cannot capture the preprocessor: %s", strerror(errno));
+        return false;
+    }
+    struct rtc_run run = {source->name, nvrtc_text_escape(arena, rtc_source_text(arena, source)),
+                          common_options(build, source->is_c, true)};
+    options_append(arena, &run.options, &build->preprocessor_options, false);
+    PUSH(arena, run.options, "-Xcudafe=-E");
+    PUSH(arena, run.options, arena_printf(arena, "-Xcudafe=--list=/proc/self/fd/%d", listing_fd));
+    rtc_run(&nvrtc, build, &run);
+    fflush(NULL);
+    dup2(own_output, STDOUT_FILENO);
+
+    nvrtc_text_add_log(&build->log, run.log);
+    char *text = (char *)read_back(build, text_fd);
+    if (run.status != RTC_COMPILATION || nvrtc_text_has_errors(run.log) ||
+        !nvrtc_text_cut_end(text))
+        return false;
+    rtc_split_vendor_header(arena, text, NVRTC_HEADER_NAME, ret);
+    ret->history = nvrtc_text_history(arena, read_back(build, listing_fd));
+    return !build->trouble;
+}
+
+static bool compile_one(struct build *build, const struct lower_source *source, Wire__Format format,
+                        blob *ret)
+{
+    static const char *const outputs[] = {[WIRE__FORMAT__MODULE] = "CUBIN",
+                                          [WIRE__FORMAT__PTX] = "PTX",
+                                          [WIRE__FORMAT__LTO_IR] = "LTOIR"};
+    struct rtc_run run = {source->name, nvrtc_text_escape(build->arena, source->lowered),
+                          common_options(build, source->is_c, format != WIRE__FORMAT__PTX),
+                          outputs[format]};
+    if (format == WIRE__FORMAT__LTO_IR &&
+        !options_have(&run.options, PREFIXES("-dlto", "--dlink-time-opt")))
+        PUSH(build->arena, run.options, "-dlto");
+    const bool succeeded = rtc_run(&nvrtc, build, &run);
+    nvrtc_text_add_log(&build->log, run.log);
+    *ret = run.output;
+    return succeeded;
+}
+
+static bool compile(struct build *build, const struct lower_source *sources, size_t count,
+                    blob *ret)
+{
+    /* Link-time optimisation inlines across sources, as within one. */
+    blob *parts = ARENA_NEW(build->arena, blob, count);
+    for (size_t i = 0; i < count; i++)
+        if (!compile_one(build, &sources[i], count > 1 ? WIRE__FORMAT__LTO_IR : build->format,
+                         &parts[i]))
+            return false;
+    *ret = parts[0];
+    if (count > 1 && !nvjitlink_link(build, &nvrtc, sources, parts, count, ret))
+        return false;
+    if (build->format == WIRE__FORMAT__PTX && ret->len > 0)
+        ret->len = strnlen((const char *)ret->data, ret->len);
+    return true;
+}
+
+const struct backend nvrtc_backend = {load, prepare_probe, preprocess, compile};

@@ -1,0 +1,119 @@
+#include "backends/options.h"
+
+#include <stdlib.h>
+
+enum { KIND_GPU = VENDOR_HOST + 1, KIND_CPU };
+
+static void add_target_macros(struct build *build)
+{
+    struct target host;
+    target_parse(build->arena, "host", &host);
+    const struct {
+        const char *name;
+        unsigned value;
+    } macros[] = {
+        {"_OPENACC", 202211},
+        {"ACCD_VENDOR_NVIDIA", VENDOR_NVIDIA},
+        {"ACCD_VENDOR_AMD", VENDOR_AMD},
+        {"ACCD_VENDOR_HOST", VENDOR_HOST},
+        {"ACCD_KIND_GPU", KIND_GPU},
+        {"ACCD_KIND_CPU", KIND_CPU},
+        {"ACCD_ARCH_HOST", host.number},
+        {"ACCD_DEVICE_VENDOR", build->target.vendor},
+        {"ACCD_DEVICE_KIND", build->target.vendor == VENDOR_HOST ? KIND_CPU : KIND_GPU},
+        {"ACCD_DEVICE_ARCH", build->target.number},
+    };
+    for (size_t i = 0; i < COUNT_OF(macros); i++)
+        PUSH(build->arena, build->preprocessor_options,
+             arena_printf(build->arena, "-D%s=%u", macros[i].name, macros[i].value));
+}
+
+static bool is_one_of(const char *option, const char *words)
+{
+    return word_in(words, option, strlen(option));
+}
+
+const char *options_sort(struct build *build, const Wire__Job *job)
+{
+    struct arena *arena = build->arena;
+    add_target_macros(build);
+    for (size_t i = 0; i < job->n_options; i++) {
+        const char *option = job->options[i];
+        const char *value = i + 1 < job->n_options ? job->options[i + 1] : NULL;
+        /* Clauses are chosen for the request's architecture, so the code must be for that one. */
+        if (build->target.vendor != VENDOR_HOST &&
+            starts_with_any(option,
+                            PREFIXES("-arch", "--gpu-architecture", "--offload-arch", "-mcpu")))
+            return arena_printf(arena, "give the architecture to accd, not as the option %s",
+                                option);
+        string_list *list =
+            starts_with_any(option, PREFIXES("-D", "-U", "-I", "-include", "-imacros", "-isystem",
+                                             "-iquote", "-idirafter", "--define-macro",
+                                             "--undefine-macro", "--include-path", "--pre-include"))
+                ? &build->preprocessor_options
+                : &build->options;
+        if (value && is_one_of(option, "-D -U -I"))
+            option = arena_printf(arena, "%s%s", option, job->options[++i]);
+        else if (value && is_one_of(option, "-rdc --relocatable-device-code -std --std"))
+            option = arena_printf(arena, "%s=%s", option, job->options[++i]);
+        PUSH(arena, *list, option);
+        if (value &&
+            is_one_of(option, "-include -imacros -isystem -iquote -idirafter --define-macro "
+                              "--undefine-macro --include-path --pre-include -Xclang "
+                              "-mllvm -Xlinker -Xassembler -Xptxas --ptxas-options"))
+            PUSH(arena, *list, job->options[++i]);
+    }
+    return NULL;
+}
+
+void options_append(struct arena *arena, string_list *to, const string_list *from, bool as_c)
+{
+    FOR_EACH(option, *from)
+        if (!starts_with_any(*option, PREFIXES("-std=", "--std=")) ||
+            as_c == !strstr(*option, "++"))
+            PUSH(arena, *to, *option);
+}
+
+bool options_have(const string_list *options, const char *const *prefixes)
+{
+    FOR_EACH(option, *options)
+        if (starts_with_any(*option, prefixes))
+            return true;
+    return false;
+}
+
+bool options_make_relocatable(const struct build *build)
+{
+    return build->format == WIRE__FORMAT__LTO_IR ||
+           options_have(&build->options, PREFIXES("-rdc=true", "--relocatable-device-code=true",
+                                                  "-dc", "--device-c"));
+}
+
+static bool has_options_from_environment(void)
+{
+    for (char **variable = environ; *variable; variable++)
+        if (starts_with_any(*variable, PREFIXES("HIPRTC_", "NVRTC_")))
+            return true;
+    return false;
+}
+
+bool options_may_embed_folder(const struct build *build)
+{
+    const char *const *harmless =
+        PREFIXES("-O", "-std=", "--std=", "-W", "-w", "-march=", "-mtune=", "-mavx", "-mfma",
+                 "-mno-", "-munsafe-fp-atomics", "-fno-", "-ffast-math", "-ffp-", "-funroll-loops",
+                 "-fopenmp", "-use_fast_math", "--use_fast_math", "-fmad", "--fmad", "-ftz",
+                 "--ftz", "-prec-", "--prec-", "-maxrregcount", "--maxrregcount", "-restrict",
+                 "--restrict", "-default-device", "-lm");
+    FOR_EACH(option, build->options)
+        if (!starts_with_any(*option, harmless) || strchr(*option, ','))
+            return true;
+    return build->format == WIRE__FORMAT__LTO_IR || has_options_from_environment();
+}
+
+bool options_embed_mtimes(const struct build *build)
+{
+    return build->target.vendor == VENDOR_NVIDIA &&
+           options_have(&build->options,
+                        PREFIXES("-lineinfo", "--generate-line-info", "-G", "--device-debug"));
+}

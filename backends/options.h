@@ -1,0 +1,16 @@
+/* What accd must know about the user's compiler options. */
+#pragma once
+
+#include "backends/backend.h"
+
+/* Sorts a job's options into the build, after accd's own macros. Returns NULL, or which option
+ * cannot be honoured. */
+const char *options_sort(struct build *build, const Wire__Job *job);
+/* Appends options, leaving out a -std for the other language. */
+void options_append(struct arena *arena, string_list *to, const string_list *from, bool as_c);
+bool options_have(const string_list *options, const char *const *prefixes);
+
+bool options_make_relocatable(const struct build *build);
+/* True unless every option is known not to put the working folder into the output. */
+bool options_may_embed_folder(const struct build *build);
+bool options_embed_mtimes(const struct build *build);

@@ -1,0 +1,215 @@
+#include "backends/pipeline.h"
+
+#include <fnmatch.h>
+
+#include "backends/headers.h"
+#include "backends/options.h"
+
+struct pipeline {
+    const struct backend *backend;
+    struct build *build;
+    struct lowering lowering;
+    bool expanded_clock;
+};
+
+static bool refuse(struct build *build, const char *place, const char *reason)
+{
+    text_printf(&build->log, "%s: error: %s\n", place, reason);
+    return false;
+}
+
+/* Starts the text with the user's name for it, and evens out what editors do to it. */
+static bool read_source(struct build *build, const Wire__Source *given, struct source *ret)
+{
+    struct arena *arena = build->arena;
+    const char *text = given->text.len > 0 ? (const char *)given->text.data : "";
+    /* Callers often count the string's own NUL. */
+    if (strlen(text) + 1 < given->text.len)
+        return refuse(build, given->name,
+                      "this is not text: it has NUL bytes (if it is UTF-16, save it as UTF-8)");
+    if (starts_with(text, "\xef\xbb\xbf"))
+        text += 3;
+    if (strchr(text, '\r'))
+        text = string_replace(arena, string_replace(arena, text, "\r\n", "\n"), "\r", "\n");
+    *ret = (struct source){
+        given->name,
+        arena_printf(arena, "#line 1 %s\n%s\n", string_literal(arena, given->name), text),
+        ends_with(given->name, ".c")};
+    return true;
+}
+
+/* Looks for what the clock macros expand to, which finds them however they were pasted together. */
+static bool shows_clock(const char *text, time_t since)
+{
+    static const char *const formats[] = {"\"%b %e %Y", "\"%H:%M:%S"};
+    /* A compiler's own clock may be the coarse one. */
+    for (time_t second = since - 1, now = time(NULL); second <= now + 1; second++) {
+        for (size_t i = 0; i < COUNT_OF(formats); i++) {
+            char shown[32];
+            strftime(shown, sizeof shown, formats[i], localtime_r(&second, &(struct tm){0}));
+            if (strstr(text, shown))
+                return true;
+        }
+    }
+    for (const char *quote = text; (quote = strchr(quote, '"')); quote++) {
+        char literal[sizeof "Sat Jan  2 04:44:04 2027"] = "";
+        if (memccpy(literal, quote + 1, '\0', sizeof literal - 1) == NULL && literal[13] == ':' &&
+            fnmatch("??? ??? [ 0-9][0-9] [0-9][0-9]:[0-9][0-9]:[0-9][0-9] [0-9]???", literal, 0) ==
+                0)
+            return true;
+    }
+    return false;
+}
+
+static bool expand_pragmas(struct pipeline *pipeline, const struct source *source,
+                           struct preprocessed *preprocessed)
+{
+    struct build *build = pipeline->build;
+    struct text options = {.arena = build->arena};
+    FOR_EACH(option, build->preprocessor_options)
+        if (!starts_with(*option, "-I"))
+            text_printf(&options, "%s ", *option);
+    const char *probe = macros_probe(build->arena, preprocessed, text_string(&options));
+    if (!probe)
+        return true;
+    /* Any warning has been given once already. */
+    struct build quiet = *build;
+    quiet.log = (struct text){.arena = build->arena};
+    struct preprocessed output;
+    const bool has_output = pipeline->backend->preprocess(
+        &quiet, &(struct source){source->name, probe, source->is_c}, &output);
+    build->trouble = quiet.trouble;
+    if (has_output && (preprocessed->text = macros_apply(build->arena, preprocessed, output.text)))
+        return true;
+    refuse(build, source->name, "cannot expand the macros in the directives of this source");
+    text_puts(&build->log, text_string(&quiet.log));
+    return false;
+}
+
+static bool add_source(struct pipeline *pipeline, const Wire__Source *given)
+{
+    struct build *build = pipeline->build;
+    struct source source;
+    struct preprocessed preprocessed = {0};
+    const time_t started = time(NULL);
+    if (!read_source(build, given, &source) ||
+        !pipeline->backend->preprocess(build, &source, &preprocessed) ||
+        !expand_pragmas(pipeline, &source, &preprocessed))
+        return false;
+    pipeline->expanded_clock |= shows_clock(preprocessed.text, started);
+    preprocessed.text = headers_hide_folders(build, preprocessed.text);
+    PUSH(build->arena, pipeline->lowering.sources,
+         (struct lower_source){source.name, source.is_c, preprocessed, NULL});
+    return true;
+}
+
+static bool compile(struct pipeline *pipeline, blob *ret)
+{
+    struct build *build = pipeline->build;
+    struct lowering *lowering = &pipeline->lowering;
+    struct text earlier = build->log;
+    build->log = (struct text){.arena = build->arena};
+    const bool succeeded =
+        pipeline->backend->compile(build, lowering->sources.items, lowering->sources.count, ret);
+    /* Our explanation goes before the compiler's, which speaks of generated code. */
+    const char *compiler_log = text_string(&build->log);
+    build->log = earlier;
+    if (!succeeded)
+        lower_explain_failure(lowering, compiler_log);
+    text_puts(&build->log, compiler_log);
+    if (succeeded && ret->len == 0)
+        return refuse(build, "accd",
+                      "the compiler made no module; an option has changed its output");
+    return succeeded;
+}
+
+static bool build_module(struct pipeline *pipeline, const Wire__Job *job, blob *ret)
+{
+    struct build *build = pipeline->build;
+    struct lowering *lowering = &pipeline->lowering;
+    build->format = job->format;
+    if (!target_parse(build->arena, job->arch, &build->target) || job->n_sources == 0 ||
+        (unsigned)job->format > WIRE__FORMAT__LTO_IR)
+        return refuse(build, "accd", "the request is malformed");
+    const char *problem = options_sort(build, job);
+    if (problem)
+        return refuse(build, "accd", problem);
+    if (!headers_install(build, job))
+        return false;
+    for (size_t i = 0; i < job->n_sources; i++)
+        if (!add_source(pipeline, job->sources[i]))
+            return false;
+    for (size_t i = 0; i < job->n_bindings; i++)
+        PUSH(build->arena, lowering->bindings,
+             (struct requested_binding){job->bindings[i]->routine, job->bindings[i]->target,
+                                        job->bindings[i]->device_types});
+    lowering->target = build->target;
+    lowering->is_relocatable = job->n_sources == 1 && options_make_relocatable(build);
+    return lower(lowering) && compile(pipeline, ret);
+}
+
+static void report_routines(const struct lowering *lowering, Wire__Result *result)
+{
+    result->routines = ARENA_NEW(lowering->arena, Wire__Routine *, lowering->routines.count);
+    FOR_EACH(lowered, lowering->routines) {
+        Wire__Routine *routine = ARENA_NEW(lowering->arena, Wire__Routine, 1);
+        wire__routine__init(routine);
+        routine->name = (char *)lowered->name;
+        routine->file = (char *)lowered->place.file;
+        routine->line = lowered->place.line;
+        routine->level = (char *)lowered->level;
+        routine->target = (char *)lowered->target;
+        routine->clause = (char *)lowered->clause;
+        result->routines[result->n_routines++] = routine;
+    }
+}
+
+/* Compilers report a full disk, a lack of memory or a killed helper as they do a syntax error. */
+static const char *find_trouble(const char *log)
+{
+    static const char *const signs[] = {
+        "out of memory",
+        "memory exhausted",
+        "Cannot allocate memory",
+        "bad_alloc",
+        "No space left",
+        "Disk quota exceeded",
+        "Too many open files",
+        "Input/output error",
+        "Resource temporarily unavailable",
+        "signal terminated",
+        "terminated with signal",
+        "due to signal",
+        "internal compiler error",
+        "File size limit",
+        "File too large",
+        "cannot execute",
+        "unable to execute command",
+        "Stale file handle",
+    };
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (strcasestr(log, signs[i]))
+            return "the compiler crashed or ran out of a resource";
+    return strcasestr(log, "error") || strcasestr(log, "fatal")
+               ? NULL
+               : "the compiler failed without saying why";
+}
+
+struct pipeline_outcome pipeline_run(const struct backend *backend, struct build *build,
+                                     const Wire__Job *job)
+{
+    build->log = (struct text){.arena = build->arena};
+    struct pipeline pipeline = {backend, build, {.arena = build->arena, .log = &build->log}, false};
+    Wire__Result result = WIRE__RESULT__INIT;
+    blob module = {0};
+    result.succeeded = build_module(&pipeline, job, &module);
+    result.log = (char *)headers_hide_folders(build, text_string(&build->log));
+    if (result.succeeded) {
+        result.module = module;
+        report_routines(&pipeline.lowering, &result);
+    } else if (!build->trouble) {
+        build->trouble = find_trouble(result.log);
+    }
+    lower_release(&pipeline.lowering);
+    return (struct pipeline_outcome){result, pipeline.expanded_clock};
+}

@@ -1,0 +1,33 @@
+/* What NVRTC and hiprtc have in common: hiprtc copies NVRTC's interface. */
+#pragma once
+
+#include "backends/backend.h"
+
+struct rtc {
+    const char *prefix; /* of its functions' names */
+    void *library;
+    int major, minor;
+};
+
+enum { RTC_SUCCESS = 0, RTC_INVALID_OPTION = 5, RTC_COMPILATION = 6 };
+
+struct rtc_run {
+    const char *program_name;
+    const char *text;
+    string_list options;
+    const char *output_name; /* as in nvrtcGetCUBIN; NULL for none */
+
+    int status;
+    const char *log;
+    blob output;
+};
+
+/* Returns NULL, or which function the library lacks. */
+const char *rtc_attach(struct arena *arena, struct rtc *rtc);
+/* Returns whether it succeeded. Sets the build's `trouble`, but leaves its log to the caller. */
+bool rtc_run(const struct rtc *rtc, struct build *build, struct rtc_run *run);
+/* Makes a C source look like C to its own #if lines. */
+const char *rtc_source_text(struct arena *arena, const struct source *source);
+/* Cuts `text` in two after the vendor's built-in header, whose name ends as given. */
+void rtc_split_vendor_header(struct arena *arena, char *text, const char *header_name,
+                             struct preprocessed *ret);

@@ -1,0 +1,8 @@
+/* Serves one request: compiles in a child, holds it to its limits, and cleans up after it. The
+ * vendors' libraries crash, hang, exit and leak state, so they only ever run in that child. */
+#pragma once
+
+#include "backends/compiler.h"
+
+/* Gives up as soon as the other end of `fd` closes. */
+void supervisor_serve(const struct compiler *compiler, int fd);

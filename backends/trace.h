@@ -1,0 +1,32 @@
+/* Turns the recorder's log into a manifest, or into the reason why there can be none. */
+#pragma once
+
+#include "backends/recorder.h"
+#include "backends/scratch.h"
+#include "protocol/message.h"
+
+struct trace {
+    struct arena *arena;
+    const struct scratch *scratch;
+    const char *working_folder;
+    /* The compiler's own manifest. Programs in it are left out, or with `reuses_programs` kept
+     * without being read again. May be NULL. */
+    const Wire__Manifest *programs;
+    bool reuses_programs;
+    bool mtimes_matter;
+    /* A program that changed after this may not be the one that ran. */
+    int64_t started_ns;
+
+    struct traced_path *paths;
+    VECTOR(blob) program_digests;
+    Wire__Bypass bypass;
+    const char *note;
+};
+
+/* Starts recording into a new log in the scratch folder, and returns its path. */
+const char *trace_start(struct arena *arena, const struct scratch *scratch, const char *name);
+void trace_add_log(struct trace *trace, const char *log, bool programs_only);
+/* Whether a log has a record for the path, with or without an error. */
+bool trace_log_shows(struct arena *arena, const char *log, const char *path, bool with_error);
+/* Returns NULL if `bypass` and `note` say why. */
+Wire__Manifest *trace_finish(struct trace *trace);

@@ -1,0 +1,63 @@
+/* accdctl: picks the command. */
+#include <argp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "cli/verbs.h"
+
+const char *argp_program_version = "accdctl " ACCD_VERSION;
+
+#define VERBS(X)                                             \
+    X(compile, "Compile device source to a loadable module") \
+    X(stats, "Show what the cache holds and has saved")
+
+struct invocation {
+    int (*run)(int argc, char **argv);
+    int at;
+};
+
+static error_t parse_verb(int key, char *value, struct argp_state *state)
+{
+    struct invocation *invocation = state->input;
+    if (key == ARGP_KEY_NO_ARGS)
+        argp_state_help(state, stderr, ARGP_HELP_STD_HELP | ARGP_HELP_EXIT_ERR);
+    if (key != ARGP_KEY_ARG)
+        return ARGP_ERR_UNKNOWN;
+#define MATCH(name, summary)                             \
+    if (equals(value, #name)) {                          \
+        invocation->run = verb_##name;                   \
+        state->argv[state->next - 1] = "accdctl " #name; \
+    }
+    VERBS(MATCH)
+#undef MATCH
+    AUTO_ARENA struct arena arena = {0};
+    if (!invocation->run)
+        argp_error(state, "unknown command '%s'", string_inert(&arena, value, ""));
+    invocation->at = state->next - 1;
+    state->next = state->argc;
+    return 0;
+}
+
+#define HELP_LINE(name, summary) {#name, 0, NULL, OPTION_DOC | OPTION_NO_USAGE, summary, 1},
+
+static const struct argp parser = {
+    .options =
+        (const struct argp_option[]){{NULL, 0, NULL, 0, "Commands:", 1}, VERBS(HELP_LINE){0}},
+    .parser = parse_verb,
+    .args_doc = "COMMAND [ARGUMENT...]",
+    .doc =
+        "Compiles device code through accd.\vRun 'accdctl COMMAND --help' for a command's options.",
+};
+
+int main(int argc, char **argv)
+{
+    struct invocation invocation = {0};
+    argp_err_exit_status = EXIT_USAGE;
+    argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &invocation);
+    const int status = invocation.run(argc - invocation.at, argv + invocation.at);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    perror("accdctl: cannot write the output");
+    return EXIT_FAILURE;
+}

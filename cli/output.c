@@ -1,0 +1,60 @@
+#include "cli/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+
+static bool already_holds(struct arena *arena, const char *path, const void *data, size_t size)
+{
+    struct text present = {.arena = arena};
+    return file_read(path, size, &present) == 0 && present.length == size &&
+           memcmp(present.data, data, size) == 0;
+}
+
+int output_write(const char *path, const void *data, size_t size)
+{
+    if (equals(path, "-"))
+        return fd_write_all(STDOUT_FILENO, data, size);
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    char resolved[PATH_MAX];
+    if (exists && (!S_ISREG(status.st_mode) || !realpath(path, resolved)))
+        return file_write(path, data, size);
+    if (exists)
+        path = resolved;
+
+    /* Replacing a file makes ext4 flush it, which would cost more than the rest of a hit. */
+    AUTO_ARENA struct arena arena = {0};
+    if (exists && already_holds(&arena, path, data, size) &&
+        utimensat(AT_FDCWD, path, NULL, 0) == 0)
+        return 0;
+    /* Ranks may write one file at once, and a process may have the old module mapped. */
+    const char *draft = arena_printf(&arena, "%s/.accd-%d-%" PRIx64, path_folder(&arena, path),
+                                     getpid(), (uint64_t)clock_ns(CLOCK_REALTIME));
+    int r = file_write(draft, data, size);
+    if (r == 0 && rename(draft, path) < 0)
+        r = -errno;
+    if (r < 0)
+        unlink(draft);
+    return r;
+}
+
+bool output_would_replace(const char *path, const char *input)
+{
+    struct stat a;
+    struct stat b;
+    return stat(path, &a) == 0 && S_ISREG(a.st_mode) && stat(input, &b) == 0 &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+void output_message(const char *message)
+{
+    AUTO_ARENA struct arena arena = {0};
+    fputs(string_inert(&arena, message, "\n\t"), stderr);
+}

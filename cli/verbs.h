@@ -1,0 +1,7 @@
+/* accdctl's commands. Each parses its own arguments and returns the exit status. */
+#pragma once
+
+enum { EXIT_USAGE = 2, EXIT_NO_COMPILER = 3 };
+
+int verb_compile(int argc, char **argv);
+int verb_stats(int argc, char **argv);

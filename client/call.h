@@ -1,0 +1,23 @@
+/* The state of one call into the client. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/settings.h"
+
+struct call {
+    struct arena *arena;
+    const struct settings *settings;
+    /* Held here so that call_end can release them if memory runs out half way. */
+    int socket_fd;
+    pid_t child;
+};
+
+/* Returns NULL, or what is wrong with the settings. */
+const char *call_begin(struct call *call, struct arena *arena);
+/* Closes the socket and waits for the child, which must be about to exit. Returns its status as
+ * waitpid gives it, or 0. */
+int call_end(struct call *call);
+/* Starts a program as the call's child: in a process group of its own, with default signals and no
+ * standard streams. `control_fd` may be -1. Returns 0 or a negative errno. */
+int call_spawn(struct call *call, char *const *arguments, char *const *environment, int control_fd);

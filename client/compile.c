@@ -1,0 +1,88 @@
+/* accd_compile: from a request to its result. */
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+
+#include "base/text.h"
+#include "client/ask.h"
+#include "client/device.h"
+#include "client/environment.h"
+#include "client/request.h"
+#include "client/result.h"
+
+static const char *check_request(struct arena *arena, const accd_request *request)
+{
+    if (request->given_null)
+        return arena_printf(arena, "%s was given NULL", request->given_null);
+    if (request->sources.count == 0)
+        return "the request has no source";
+    if ((unsigned)request->format > ACCD_FORMAT_LTO_IR)
+        return "the request has an unknown format";
+    if (request->format == ACCD_FORMAT_LTO_IR && request->sources.count > 1)
+        return "LTO IR is made from one source at a time";
+    return NULL;
+}
+
+/* Returns NULL, or what is wrong with the request. */
+static const char *compile(struct call *call, const accd_request *request, accd_result *result)
+{
+    static const Wire__Backend backends[] = {[VENDOR_NVIDIA] = WIRE__BACKEND__NVRTC,
+                                             [VENDOR_AMD] = WIRE__BACKEND__HIPRTC,
+                                             [VENDOR_HOST] = WIRE__BACKEND__HOST};
+    struct arena *arena = &result->arena;
+    struct target target;
+    const char *problem;
+    if ((problem = call_begin(call, arena)) || (problem = check_request(arena, request)) ||
+        (problem = device_choose(call, request->arch, request->device_type, &target)))
+        return problem;
+    result->arch = target.arch;
+    if (request->format != ACCD_FORMAT_MODULE && target.vendor != VENDOR_NVIDIA)
+        return arena_printf(arena, "PTX and LTO IR are for NVIDIA only, not for %s", target.arch);
+
+    char folder[PATH_MAX];
+    Wire__Request message = WIRE__REQUEST__INIT;
+    message.kind = WIRE__REQUEST__KIND__COMPILE;
+    message.toolchain = environment_toolchain(arena, call->settings, backends[target.vendor]);
+    message.time_limit_ms = call->settings->time_limit;
+    message.memory_limit = call->settings->memory_limit;
+    if (getcwd(folder, sizeof folder))
+        message.folder = folder;
+    else if (errno != ENOENT) /* a deleted folder holds no headers, so it needs no name */
+        return arena_printf(arena, "cannot name the working folder: %s", strerror(errno));
+    if ((problem = request_pack_job(arena, request, target.arch, &message.job)))
+        return problem;
+    result_set_reply(result, ask(call, message));
+    return NULL;
+}
+
+static bool compile_within_memory(struct call *call, const accd_request *request,
+                                  accd_result *result)
+{
+    jmp_buf on_exhausted;
+    if (setjmp(on_exhausted))
+        return false;
+    result->arena.on_exhausted = &on_exhausted;
+    const char *problem = compile(call, request, result);
+    if (problem)
+        result_fail(result, ACCD_INVALID_REQUEST, problem);
+    result->arena.on_exhausted = NULL;
+    return true;
+}
+
+accd_result *accd_compile(const accd_request *request)
+{
+    accd_result *result = request && !request->lacked_memory ? result_new() : NULL;
+    if (!result)
+        return result_out_of_memory();
+    /* A thread cancelled half way would leave a child and a lock behind. */
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    struct call call = {.socket_fd = -1};
+    if (!compile_within_memory(&call, request, result)) {
+        call_end(&call);
+        accd_result_free(result);
+        result = result_out_of_memory();
+    }
+    pthread_setcancelstate(cancel_state, NULL);
+    return result;
+}

@@ -1,0 +1,99 @@
+#include "client/environment.h"
+
+#include <stdlib.h>
+
+#include "base/files.h"
+
+#define INCLUDE_PATHS "CPATH=", "C_INCLUDE_PATH=", "CPLUS_INCLUDE_PATH="
+
+/* Workers see only these, so a variable that is missing here can never make a hit wrong. */
+static const struct {
+    const char *const *search;
+    const char *const *environment;
+} variables[] = {
+    [WIRE__BACKEND__NVRTC] = {PREFIXES("CUDA_HOME=", "CUDA_PATH=", "CUDA_ROOT=", "CONDA_PREFIX=",
+                                       "LD_LIBRARY_PATH="),
+                              PREFIXES("NVRTC_", "NV_NVVM_VERSION=", "LLVM_OVERRIDE_PRODUCER=")},
+    [WIRE__BACKEND__HIPRTC] = {PREFIXES("CONDA_PREFIX=", "LD_LIBRARY_PATH="),
+                               PREFIXES(
+                                   "HIPRTC_", "ROCM_PATH=", "HIP_PATH=", "HIP_CLANG_PATH=",
+                                   "HIP_DEVICE_LIB_PATH=", "LLVM_PATH=", "LLD_",
+                                   "GPU_ENABLE_WGP_MODE=", "SOURCE_DATE_EPOCH=", INCLUDE_PATHS)},
+    [WIRE__BACKEND__HOST] = {PREFIXES(NULL),
+                             PREFIXES("PATH=", "LD_LIBRARY_PATH=", "LIBRARY_PATH=", "LD_RUN_PATH=",
+                                      "COMPILER_PATH=", "GCC_EXEC_PREFIX=", "SOURCE_DATE_EPOCH=",
+                                      INCLUDE_PATHS)},
+    [WIRE__BACKEND__GPU_QUERY] = {PREFIXES("LD_LIBRARY_PATH=", "CUDA_VISIBLE_DEVICES=",
+                                           "CUDA_DEVICE_ORDER=", "ROCR_VISIBLE_DEVICES=",
+                                           "HIP_VISIBLE_DEVICES="),
+                                  PREFIXES(NULL)},
+};
+
+/* A warm parent serves every working folder, so the places it loads from must be absolute. */
+static const char *anchored(struct arena *arena, const char *variable)
+{
+    const char *const *with_folders =
+        PREFIXES("PATH=", "LD_LIBRARY_PATH=", "CUDA_HOME=", "CUDA_PATH=", "CUDA_ROOT=",
+                 "CONDA_PREFIX=", "ROCM_PATH=", "HIP_PATH=");
+    if (!starts_with_any(variable, with_folders))
+        return variable;
+    const char *value = strchr(variable, '=') + 1;
+    string_list folders = {0};
+    string_split(arena, value, ":", &folders);
+    struct text result = {.arena = arena};
+    text_add(&result, variable, (size_t)(value - variable));
+    FOR_EACH(folder, folders) {
+        text_puts(&result, folder == folders.items ? "" : ":");
+        text_puts(&result, **folder == '$' ? *folder : path_absolute(arena, *folder));
+    }
+    return result.data;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static string_list select_variables(struct arena *arena, const char *const *prefixes)
+{
+    bool is_initial[UINT8_MAX + 1] = {false};
+    for (const char *const *prefix = prefixes; *prefix; prefix++)
+        is_initial[(uint8_t) * *prefix] = true;
+    string_list selected = {0};
+    for (char **variable = environ; variable && *variable; variable++)
+        if (is_initial[(uint8_t) * *variable] && starts_with_any(*variable, prefixes))
+            PUSH(arena, selected, anchored(arena, *variable));
+    /* Shells order one environment in different ways. */
+    if (selected.count > 1)
+        qsort(selected.items, selected.count, sizeof *selected.items, compare_strings);
+    return selected;
+}
+
+static void add_setting(struct arena *arena, string_list *list, const char *name, const char *value)
+{
+    if (value)
+        PUSH(arena, *list, arena_printf(arena, "%s=%s", name, value));
+}
+
+blob environment_toolchain(struct arena *arena, const struct settings *settings,
+                           Wire__Backend backend)
+{
+    string_list search = select_variables(arena, variables[backend].search);
+    string_list environment = select_variables(arena, variables[backend].environment);
+    if (backend == WIRE__BACKEND__NVRTC)
+        add_setting(arena, &search, "ACCD_NVRTC", settings->nvrtc);
+    if (backend == WIRE__BACKEND__HIPRTC)
+        add_setting(arena, &search, "ACCD_HIPRTC", settings->hiprtc);
+    if (backend == WIRE__BACKEND__HOST) {
+        /* One program can behave differently under two names. */
+        add_setting(arena, &environment, "ACCD_CC", settings->cc);
+        add_setting(arena, &environment, "ACCD_CXX", settings->cxx);
+    }
+    Wire__Toolchain toolchain = WIRE__TOOLCHAIN__INIT;
+    toolchain.backend = backend;
+    toolchain.search = (char **)search.items;
+    toolchain.n_search = search.count;
+    toolchain.environment = (char **)environment.items;
+    toolchain.n_environment = environment.count;
+    return message_pack(arena, &toolchain.base);
+}

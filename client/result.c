@@ -1,0 +1,103 @@
+#include "client/result.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+
+#define NO_STRINGS .note = "", .arch = "", .compiler = ""
+
+accd_result *result_new(void)
+{
+    accd_result *result = malloc(sizeof *result);
+    if (result)
+        *result = (accd_result){.log = "", NO_STRINGS};
+    return result;
+}
+
+accd_result *result_out_of_memory(void)
+{
+    static accd_result shared = {
+        .status = ACCD_OUT_OF_MEMORY, .log = "accd: error: out of memory\n", NO_STRINGS};
+    return &shared;
+}
+
+void result_fail(accd_result *result, enum accd_status status, const char *reason)
+{
+    result->status = status;
+    result->log = arena_printf(&result->arena, "accd: error: %s\n", reason);
+}
+
+void result_set_reply(accd_result *result, const Wire__Reply *reply)
+{
+    const Wire__Result *compiled =
+        message_unpack(&result->arena, &wire__result__descriptor, reply->result);
+    if (*reply->failure || !compiled) {
+        result_fail(result, reply->no_compiler ? ACCD_NO_COMPILER : ACCD_WORKER_FAILED,
+                    compiled ? reply->failure : "the worker's reply is malformed");
+        return;
+    }
+    result->status = compiled->succeeded ? ACCD_OK : ACCD_COMPILE_ERROR;
+    result->origin = reply->origin == WIRE__ORIGIN__HIT    ? ACCD_ORIGIN_HIT
+                     : reply->origin == WIRE__ORIGIN__MISS ? ACCD_ORIGIN_MISS
+                                                           : ACCD_ORIGIN_UNCACHED;
+    result->module = compiled->module;
+    result->log = compiled->log;
+    result->note = reply->note;
+    result->compiler = compiled->compiler;
+    for (size_t i = 0; i < compiled->n_routines; i++) {
+        const Wire__Routine *routine = compiled->routines[i];
+        PUSH(&result->arena, result->routines,
+             (struct accd_routine){routine->name, routine->file, routine->line, routine->level,
+                                   routine->target, routine->clause});
+    }
+}
+
+void accd_result_free(accd_result *result)
+{
+    if (!result || result == result_out_of_memory())
+        return;
+    arena_release(&result->arena);
+    free(result);
+}
+
+enum accd_status accd_result_status(const accd_result *result)
+{
+    return result->status;
+}
+
+const void *accd_result_module(const accd_result *result, size_t *size)
+{
+    if (size)
+        *size = result->module.len;
+    return result->module.data;
+}
+
+const char *accd_result_log(const accd_result *result)
+{
+    return result->log;
+}
+
+const struct accd_routine *accd_result_routine(const accd_result *result, size_t index)
+{
+    return index < result->routines.count ? &result->routines.items[index] : NULL;
+}
+
+const char *accd_result_arch(const accd_result *result)
+{
+    return result->arch;
+}
+
+const char *accd_result_compiler(const accd_result *result)
+{
+    return result->compiler;
+}
+
+enum accd_origin accd_result_origin(const accd_result *result)
+{
+    return result->origin;
+}
+
+const char *accd_result_note(const accd_result *result)
+{
+    return result->note;
+}

@@ -1,0 +1,26 @@
+/* Scales vectors to unit length. One source gets each vendor's own reciprocal square root. */
+#include <math.h>
+
+#pragma acc routine seq device_type(nvidia) bind("__nv_rsqrtf") device_type(radeon) \
+    bind("__ocml_rsqrt_f32")
+float inverse_root(float x)
+{
+    return 1 / sqrtf(x);
+}
+
+#pragma acc routine seq
+void normalize_one(float v[3])
+{
+    const float scale = inverse_root(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
+    for (int axis = 0; axis < 3; axis++)
+        v[axis] *= scale;
+}
+
+#if ACCD_DEVICE_KIND == ACCD_KIND_GPU
+__global__ void normalize(float *vectors, int count)
+{
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < count)
+        normalize_one(&vectors[3 * i]);
+}
+#endif
