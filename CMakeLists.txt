@@ -19,9 +19,9 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 
 add_compile_definitions(_GNU_SOURCE ACCD_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-                    -Wno-missing-field-initializers -ffunction-sections
+                    -Wno-missing-field-initializers
                     $<$<BOOL:${ACCD_WERROR}>:-Werror>)
-add_link_options(-Wl,--as-needed -Wl,--gc-sections)
+add_link_options(-Wl,--as-needed)
 include_directories("${PROJECT_SOURCE_DIR}")
 include_directories(SYSTEM "${PROJECT_BINARY_DIR}/generated")
 
@@ -124,3 +124,16 @@ add_dependencies(accdctl daemon accd-worker)
 install(TARGETS daemon accdctl accd accd-recorder RUNTIME DESTINATION bin LIBRARY DESTINATION lib
         PUBLIC_HEADER DESTINATION include)
 install(TARGETS accd-worker RUNTIME DESTINATION lib)
+
+add_executable(run-on-host examples/run_on_host.c)
+target_link_libraries(run-on-host PRIVATE accd ${CMAKE_DL_LIBS})
+
+if(ACCD_TESTS)
+  add_executable(accd-bench bench/bench.c bench/inputs.c bench/timing.c)
+  target_link_libraries(accd-bench PRIVATE accd protocol)
+  add_dependencies(accd-bench accdctl)
+  pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
+  if(CRITERION_FOUND)
+    add_subdirectory(tests)
+  endif()
+endif()

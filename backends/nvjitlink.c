@@ -4,7 +4,7 @@
 
 #include "backends/discover.h"
 
-enum { INPUT_LTO_IR = 3 };
+enum { INPUT_LTO_IR = 3, UNRECOGNIZED_OPTION = 1 };
 
 typedef struct nvjitlink_session *session;
 
@@ -54,7 +54,7 @@ static string_list link_options(const struct build *build)
     struct arena *arena = build->arena;
     string_list options = {0};
     PUSH(arena, options, "-lto");
-    PUSH(arena, options, "-no-cache");
+
     PUSH(arena, options, arena_printf(arena, "-arch=%s", build->target.arch));
     if (build->format == WIRE__FORMAT__PTX)
         PUSH(arena, options, "-ptx");
@@ -91,8 +91,12 @@ bool nvjitlink_link(struct build *build, const struct rtc *nvrtc,
     int (*complete)(session) = find(&linker, "Complete");
     int (*destroy)(session *) = find(&linker, "Destroy");
 
-    const string_list options = link_options(build);
+    /* Older versions have no cache of their own, and no option to switch it off. */
+    string_list options = link_options(build);
+    PUSH(build->arena, options, "-no-cache");
     int status = create(&linker.session, (uint32_t)options.count, options.items);
+    if (status == UNRECOGNIZED_OPTION)
+        status = create(&linker.session, (uint32_t)options.count - 1, options.items);
     for (size_t i = 0; i < count && status == 0; i++)
         status = add(linker.session, INPUT_LTO_IR, parts[i].data, parts[i].len, sources[i].name);
     if (status == 0)
@@ -103,8 +107,10 @@ bool nvjitlink_link(struct build *build, const struct rtc *nvrtc,
     }
     const char *errors = (const char *)fetch(&linker, "ErrorLog").data;
     text_printf(&build->log, "%s%s", (const char *)fetch(&linker, "InfoLog").data, errors);
-    *ret = fetch(&linker, build->format == WIRE__FORMAT__PTX ? "LinkedPtx" : "LinkedCubin");
-    destroy(&linker.session);
     /* It reports success after some errors, such as a symbol that is defined twice. */
-    return status == 0 && !strcasestr(errors, "error");
+    const bool succeeded = status == 0 && !strcasestr(errors, "error");
+    if (succeeded)
+        *ret = fetch(&linker, build->format == WIRE__FORMAT__PTX ? "LinkedPtx" : "LinkedCubin");
+    destroy(&linker.session);
+    return succeeded;
 }

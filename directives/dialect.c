@@ -65,17 +65,18 @@ static void cast_pointer_initialiser(struct unit *unit, token_index name)
     unit_surround(unit, end, ")", "");
 }
 
-/* `(T){...}` becomes `T{...}`, the only form in which NVRTC takes designators. */
+/* NVRTC has no compound literals, so `(T){...}` becomes `T{...}`. */
 static void rewrite_compound_literal(struct unit *unit, token_index open)
 {
     const token_index name = open + 1 + unit_in(unit, open + 1, "struct union");
-    const bool follows_name = unit_is_name(unit, open - 1) && !unit_is(unit, open - 1, "return");
-    if (unit_is_name(unit, name) && unit_is(unit, name + 1, ")") && unit_is(unit, name + 2, "{") &&
-        unit_is(unit, name + 3, ".") && !follows_name) {
-        for (token_index at = open; at <= name + 1; at++)
-            if (at != name)
-                unit_respell(unit, at, " ");
-    }
+    const bool is_head = unit_is(unit, open - 1, ")") ||
+                         (unit_is_name(unit, open - 1) && !unit_is(unit, open - 1, "return"));
+    if (is_head || !unit_is_name(unit, name) || !unit_is(unit, name + 1, ")") ||
+        !unit_is(unit, name + 2, "{"))
+        return;
+    for (token_index at = open; at <= name + 1; at++)
+        if (at != name)
+            unit_respell(unit, at, " ");
 }
 
 /* `float a[restrict static n]` is a pointer, and C++ takes none of what is in the brackets. */

@@ -70,7 +70,7 @@ struct name *program_name_at(const struct program *program, const struct unit *u
 
 static bool is_same_overload(struct function *a, struct function *b)
 {
-    return equals(a->scope->full_path, b->scope->full_path) && a->is_template == b->is_template &&
+    return equals(a->scope->path, b->scope->path) && a->is_template == b->is_template &&
            equals(signature_parameters(a), signature_parameters(b));
 }
 

@@ -54,7 +54,11 @@ static const char *adjusted(struct text *type)
     }
     drop_suffix(type, " volatile");
     drop_suffix(type, " const");
-    return type->data;
+    const char *grouping = strchr(type->data, '(');
+    if (!grouping || !starts_with(grouping, "(* const)"))
+        return type->data;
+    return arena_printf(type->arena, "%.*s(*)%s", (int)(grouping - type->data), type->data,
+                        grouping + strlen("(* const)"));
 }
 
 static void spell_parameters(struct speller speller, token_index open, struct text *out)

@@ -120,10 +120,7 @@ int main(int argc, char **argv)
 
     const int ready_fd = arguments.detach ? detach() : -1;
     shed_inheritance();
-    if (server.settings.log) {
-        redirect(STDERR_FILENO, server.settings.log, O_WRONLY | O_CREAT | O_APPEND);
-        log_enable_requests();
-    }
+
     r = lock_socket(&arena, server.socket_path);
     const bool is_second = r == -EWOULDBLOCK;
     if (r >= 0)
@@ -136,6 +133,10 @@ int main(int argc, char **argv)
     if (r < 0)
         errx(EXIT_FAILURE, "cannot listen on %s: %s", server.socket_path,
              is_second ? "another daemon does" : strerror(-r));
+    if (server.settings.log) {
+        redirect(STDERR_FILENO, server.settings.log, O_WRONLY | O_CREAT | O_APPEND);
+        log_enable_requests();
+    }
     server_run(&server);
     return EXIT_SUCCESS;
 }

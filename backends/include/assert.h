@@ -4,8 +4,9 @@
 #define assert(condition) ((void)0)
 #elif ACCD_DEVICE_VENDOR == ACCD_VENDOR_AMD
 #undef assert
-#define assert(condition) \
-    ((condition) ? (void)0 : (__assert_fail(#condition, __FILE__, __LINE__, __func__), __builtin_trap()))
+#define assert(condition)  \
+    ((condition) ? (void)0 \
+                 : (__assert_fail(#condition, __FILE__, __LINE__, __func__), __builtin_trap()))
 #else
 #undef assert
 #define assert(condition) \

@@ -1,4 +1,8 @@
 #pragma once
+/* Under NVRTC, libcu++ defines all of this itself, and would clash with a second definition. */
+#if defined(__CUDACC_RTC__) && defined(__cplusplus) && __has_include(<cuda/std/climits>)
+#include <cuda/std/climits>
+#else
 #define CHAR_BIT 8
 #define SCHAR_MIN (-128)
 #define SCHAR_MAX 127
@@ -22,3 +26,4 @@
 #define LLONG_MIN (-LLONG_MAX - 1)
 #define LLONG_MAX 9223372036854775807LL
 #define ULLONG_MAX 18446744073709551615ULL
+#endif

@@ -7,10 +7,10 @@ typedef double double_t;
 #undef HUGE_VALF
 #undef INFINITY
 #undef NAN
-#define HUGE_VAL (__builtin_huge_val())
-#define HUGE_VALF (__builtin_huge_valf())
+#define HUGE_VAL (__builtin_bit_cast(double, 0x7ff0000000000000LL))
+#define HUGE_VALF (__builtin_bit_cast(float, 0x7f800000))
 #define INFINITY HUGE_VALF
-#define NAN (__builtin_nanf(""))
+#define NAN (__builtin_bit_cast(float, 0x7fc00000))
 
 #define M_E 2.7182818284590452354
 #define M_LOG2E 1.4426950408889634074

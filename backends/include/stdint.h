@@ -1,4 +1,8 @@
 #pragma once
+/* Under NVRTC, libcu++ defines all of this itself, and would clash with a second definition. */
+#if defined(__CUDACC_RTC__) && defined(__cplusplus) && __has_include(<cuda/std/cstdint>)
+#include <cuda/std/cstdint>
+#else
 /* The 64-bit types are long long, as in both vendors' own headers. */
 typedef signed char int8_t;
 typedef unsigned char uint8_t;
@@ -18,8 +22,8 @@ typedef signed long long int_least64_t;
 typedef unsigned long long uint_least64_t;
 typedef signed char int_fast8_t;
 typedef unsigned char uint_fast8_t;
-typedef signed int int_fast16_t;
-typedef unsigned int uint_fast16_t;
+typedef signed short int_fast16_t;
+typedef unsigned short uint_fast16_t;
 typedef signed int int_fast32_t;
 typedef unsigned int uint_fast32_t;
 typedef signed long long int_fast64_t;
@@ -60,3 +64,4 @@ typedef unsigned long long uintptr_t;
 #define PTRDIFF_MIN (-PTRDIFF_MAX - 1)
 #define PTRDIFF_MAX 9223372036854775807L
 #define SIZE_MAX 18446744073709551615UL
+#endif

@@ -1,0 +1,19 @@
+/* Ways to compile one input, and how long they take. Times are in microseconds. */
+#pragma once
+
+#include "bench/inputs.h"
+
+/* One way to compile `input`. `edition` changes the source, so that a new one is a miss. */
+typedef void compile_function(const struct input *input, unsigned edition);
+
+void compile_in_place(const struct input *input, unsigned edition);
+void compile_in_new_process(const struct input *input, unsigned edition);
+void compile_with_libaccd(const struct input *input, unsigned edition);
+void compile_with_accdctl(const struct input *input, unsigned edition);
+void compile_with_ccache(const struct input *input, unsigned edition);
+
+/* Medians over about a second, and at least five runs, after runs that warm every cache. */
+double time_repeats(compile_function *compile, const struct input *input);
+double time_misses(compile_function *compile, const struct input *input);
+
+bool command_succeeds(const char *command);

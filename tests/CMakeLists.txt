@@ -1,0 +1,23 @@
+add_library(test_support STATIC support/modules.c support/sandbox.c)
+target_link_libraries(test_support PUBLIC protocol accd PkgConfig::CRITERION PkgConfig::JANSSON)
+
+add_library(fake_driver SHARED support/fake_driver.c)
+set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/fake-driver")
+configure_file(../examples/normalize.c normalize.c COPYONLY)
+
+set(gpu_tests gpu/driver.c gpu/values_test.c)
+add_executable(accd-tests ${gpu_tests}
+  scenarios/binding_test.c scenarios/cache_test.c scenarios/command_test.c scenarios/daemon_test.c
+  scenarios/library_test.c scenarios/recorder_test.c scenarios/source_test.c
+  unit/rules_test.c unit/selection_test.c unit/settings_test.c unit/store_test.c)
+target_link_libraries(accd-tests PRIVATE test_support cache directives m)
+target_compile_definitions(accd-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
+  SANITIZER_FLAGS="$<$<BOOL:${ACCD_SANITIZE}>:-fsanitize=address$<COMMA>undefined>")
+add_dependencies(accd-tests accdctl fake_driver)
+
+# What scripts/pack-gpu-tests carries. Unlike a RUNPATH, an RPATH also finds Criterion's libraries.
+add_executable(accd-gpu-tests ${gpu_tests})
+target_link_libraries(accd-gpu-tests PRIVATE test_support m)
+target_link_options(accd-gpu-tests PRIVATE -Wl,--disable-new-dtags)
+add_dependencies(accd-gpu-tests accdctl)

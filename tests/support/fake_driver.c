@@ -1,0 +1,30 @@
+/* A stand-in libcuda.so.1 for a machine with an sm_80 and an sm_90 GPU. */
+enum { CAPABILITY_MAJOR = 75 };
+
+int cuInit(unsigned flags);
+int cuDeviceGetCount(int *ret);
+int cuDeviceGet(int *ret, int ordinal);
+int cuDeviceGetAttribute(int *ret, int attribute, int device);
+
+int cuInit(unsigned flags)
+{
+    return (int)flags;
+}
+
+int cuDeviceGetCount(int *ret)
+{
+    *ret = 2;
+    return 0;
+}
+
+int cuDeviceGet(int *ret, int ordinal)
+{
+    *ret = ordinal;
+    return 0;
+}
+
+int cuDeviceGetAttribute(int *ret, int attribute, int device)
+{
+    *ret = attribute == CAPABILITY_MAJOR ? 8 + device : 0;
+    return 0;
+}
