@@ -107,8 +107,8 @@ target_link_libraries(daemon PRIVATE cache PkgConfig::UV)
 set_target_properties(daemon PROPERTIES OUTPUT_NAME accd)
 
 add_library(client OBJECT
-  client/ask.c client/call.c client/compile.c client/device.c client/environment.c client/launch.c
-  client/pool.c client/request.c client/result.c)
+  client/ask.c client/call.c client/compile.c client/device.c client/direct.c client/environment.c client/launch.c
+  client/connection.c client/request.c client/result.c)
 target_link_libraries(client PUBLIC protocol)
 add_library(accd SHARED)
 target_link_libraries(accd PRIVATE client)

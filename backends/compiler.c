@@ -16,9 +16,10 @@ struct probe {
 };
 
 /* Also leaves the compiler warm for the workers that are forked from here. */
-static const char *run_probe(struct arena *arena, const struct backend *backend,
+static const char *run_probe(struct arena *arena, const struct compiler *compiler,
                              const struct scratch *scratch, struct probe *ret)
 {
+    const struct backend *backend = compiler->backend;
     const char *present = scratch_path(arena, scratch, "present.h");
     const char *absent = scratch_path(arena, scratch, "absent.h");
     static const char kernel[] = "#if ACCD_DEVICE_KIND == ACCD_KIND_GPU\n__global__\n#endif\n"
@@ -43,7 +44,7 @@ static const char *run_probe(struct arena *arena, const struct backend *backend,
                          trace_log_shows(arena, ret->log, absent, true);
     if (result.succeeded)
         return NULL;
-    return arena_printf(arena, "the compiler fails on a trivial kernel: %s\n%s",
+    return arena_printf(arena, "%s fails on a trivial kernel: %s\n%s", compiler->record.description,
                         build.trouble ? build.trouble : "", result.log);
 }
 
@@ -89,7 +90,7 @@ static const char *load_and_identify(struct arena *arena, const Wire__Start *sta
     const char *problem =
         compiler->backend->load(arena, (const char **)&compiler->record.description);
     struct probe probe = {0};
-    if (problem || (problem = run_probe(arena, compiler->backend, scratch, &probe)))
+    if (problem || (problem = run_probe(arena, compiler, scratch, &probe)))
         return problem;
     /* The directives are applied by this program, so it is part of the compiler. */
     accd_recorder_log_to(load_log);

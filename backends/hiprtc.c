@@ -17,8 +17,7 @@ static const char *load(struct arena *arena, const char **ret_description)
     const struct library_search search = {
         "hiprtc", "ACCD_HIPRTC", PREFIXES("ROCM_PATH", "HIP_PATH", "CONDA_PREFIX"),
         PREFIXES("/opt/rocm"),
-        PREFIXES("libhiprtc.so", "libhiprtc.so.8", "libhiprtc.so.7", "libhiprtc.so.6",
-                 "libhiprtc.so.5", "libamdhip64.so.5")};
+        PREFIXES("libhiprtc.so", "libhiprtc.so.8", "libhiprtc.so.7", "libhiprtc.so.6")};
     const char *problem = discover_library(arena, &search, &hiprtc.library);
     if (problem || (problem = rtc_attach(arena, &hiprtc)))
         return problem;

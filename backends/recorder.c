@@ -75,9 +75,9 @@ static void note(enum access access, int folder_fd, const char *path, bool faile
                                        : REAL(fstatat)(folder_fd, path, &record.status, 0)) < 0
                            ? errno
                            : 0;
-    record.has_checksum = access == ACCESS_READ && !record.error &&
-                          S_ISREG(record.status.st_mode) &&
-                          !is_settled(timespec_ns(record.status.st_ctim), clock_ns(CLOCK_REALTIME));
+    record.has_checksum =
+        access == ACCESS_READ && !record.error && S_ISREG(record.status.st_mode) &&
+        !is_settled(timespec_ns(record.status.st_ctim), clock_ns(CLOCK_REALTIME), true);
     if (record.has_checksum)
         record.checksum = accd_recorder_checksum(opened_fd);
 

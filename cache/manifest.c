@@ -61,9 +61,10 @@ int manifest_observe(struct arena *arena, int folder_fd, Wire__Input *input)
         return -errno;
     input->stamp = ARENA_NEW(arena, Wire__Stamp, 1);
     *input->stamp = stamp_of(&status);
-    input->settled = is_settled(input->stamp->ctime_ns, now_ns);
+
     input->on_network =
         fd_is_on_network(fd) && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+    input->settled = is_settled(input->stamp->ctime_ns, now_ns, input->on_network);
     if (input->kind == WIRE__INPUT__KIND__PRESENT)
         input->mode = stamp_mode(status.st_mode);
     return has_digest(input) ? observe_digest(arena, fd, status.st_mode, input) : 0;

@@ -9,6 +9,9 @@
 
 enum {
     COMPRESSION_LEVEL = 3,
+    /* Entropy coding would save a small blob little, and its tables cost a tenth of a hit. */
+    SMALL_BLOB_LEVEL = -1,
+    SMALL_BLOB_SIZE = 16 * 1024,
     ROW_OVERHEAD = 256, /* of the rows and indexes around an entry's blobs */
     /* Eviction frees this much beyond what it must, so that a full cache does not shrink its file
      * on every miss. */
@@ -133,7 +136,8 @@ static bool compress(struct arena *arena, blob plain, blob *ret)
 {
     const size_t bound = ZSTD_compressBound(plain.len);
     ret->data = arena_alloc(arena, bound);
-    ret->len = ZSTD_compress(ret->data, bound, plain.data, plain.len, COMPRESSION_LEVEL);
+    ret->len = ZSTD_compress(ret->data, bound, plain.data, plain.len,
+                             plain.len < SMALL_BLOB_SIZE ? SMALL_BLOB_LEVEL : COMPRESSION_LEVEL);
     return !ZSTD_isError(ret->len);
 }
 

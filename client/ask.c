@@ -3,16 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 
-#include "base/install.h"
 #include "base/text.h"
+#include "client/direct.h"
 #include "client/launch.h"
-#include "client/pool.h"
 #include "protocol/frame.h"
 #include "protocol/stamps.h"
-#include "protocol/worker_start.h"
 
 enum {
     FRESH_CONNECTION_LIMIT = 3,
@@ -23,11 +19,42 @@ enum {
 
 static _Atomic int64_t shun_until_ms;
 
-static int exchange(struct call *call, blob request, const ProtobufCMessageDescriptor *reply_type,
-                    int patience_ms, void *ret)
+static bool manifest_holds(struct arena *arena, blob packed)
 {
-    const int r = frame_send(call->socket_fd, request, patience_ms);
-    return r < 0 ? r : frame_receive(call->arena, call->socket_fd, reply_type, patience_ms, ret);
+    const Wire__Manifest *manifest = message_unpack(arena, &wire__manifest__descriptor, packed);
+    return manifest && stamps_match(AT_FDCWD, manifest);
+}
+
+static bool compiler_holds(struct arena *arena, blob record)
+{
+    const Wire__Compiler *compiler = message_unpack(arena, &wire__compiler__descriptor, record);
+    return compiler && manifest_holds(arena, compiler->manifest);
+}
+
+/* Returns 1 if the reply's stamps match this process's files, 0 if not, or a negative errno. */
+static int exchange(struct call *call, const Wire__Request *request, Wire__Reply **ret)
+{
+    struct arena *arena = call->arena;
+    struct connection *connection = call->connection;
+    int r = frame_send(connection->fd, message_pack(arena, &request->base), SILENCE_LIMIT_MS);
+    if (r < 0)
+        return r;
+    /* The compiler is most likely the same as last time, so it is checked while the daemon works.
+     */
+    const bool last_holds = connection->compiler.len > 0 &&
+                            blob_equals(connection->toolchain, request->toolchain) &&
+                            compiler_holds(arena, connection->compiler);
+    connection_spin(connection);
+    r = frame_receive(arena, connection->fd, &wire__reply__descriptor, SILENCE_LIMIT_MS, ret);
+    if (r < 0)
+        return r;
+    const blob compiler = (*ret)->compiler;
+    const bool is_checked = last_holds && blob_equals(compiler, connection->compiler);
+    connection_remember(connection, request->toolchain, compiler);
+    connection_put_idle(connection);
+    call->connection = NULL;
+    return (is_checked || compiler_holds(arena, compiler)) &&
+           manifest_holds(arena, (*ret)->manifest);
 }
 
 static const char *describe(int error)
@@ -50,88 +77,25 @@ const char *ask_daemon(struct call *call, const Wire__Request *request, Wire__Re
 {
     if (monotonic_ms() < shun_until_ms)
         return "the daemon did not answer a moment ago";
-    const blob packed = message_pack(call->arena, &request->base);
     const char *path = "its socket";
     int r = -ECONNRESET;
     /* A daemon may have exited, or be exiting, at any moment. */
     for (int fresh = 0; (r == -ECONNRESET || r == -EPIPE) && fresh < FRESH_CONNECTION_LIMIT;) {
-        call->socket_fd = pool_take();
-        fresh += call->socket_fd < 0;
-        r = call->socket_fd < 0 ? launch_connect(call, &path) : 0;
-        if (r == 0)
-            r = exchange(call, packed, &wire__reply__descriptor, SILENCE_LIMIT_MS, ret);
-        if (r == 0)
-            pool_put(take_fd(&call->socket_fd));
+        call->connection = connection_take_idle();
+        fresh += !call->connection;
+        r = call->connection ? 0 : launch_connect(call, &path);
+        if (call->connection)
+            r = exchange(call, request, ret);
         call_end(call);
     }
     if (r == -ETIMEDOUT)
         shun_until_ms = monotonic_ms() + SHUN_MS;
     if (r < 0)
         return arena_printf(call->arena, "cannot use the daemon at %s: %s", path, describe(r));
-    return (*ret)->origin == WIRE__ORIGIN__UNAVAILABLE ? "the daemon could not run a worker" : NULL;
-}
-
-static int start_worker(struct call *call, blob toolchain, Wire__Compiler **ret)
-{
-    struct arena *arena = call->arena;
-    char *arguments[] = {(char *)install_path(arena, INSTALLED_WORKER), NULL};
-    char **environment =
-        worker_environment(arena, message_unpack(arena, &wire__toolchain__descriptor, toolchain));
-    Wire__Start start = worker_start_message(arena, toolchain);
-    start.once = true;
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return -errno;
-    call->socket_fd = ends[0];
-    const int r = call_spawn(call, arguments, environment, ends[1]);
-    close(ends[1]);
-    return r < 0 ? r
-                 : exchange(call, message_pack(arena, &start.base), &wire__compiler__descriptor, 0,
-                            ret);
-}
-
-/* The worker enforces its own limits, so there is no need of heartbeats. */
-static Wire__Reply *ask_worker(struct call *call, const Wire__Request *request, const char *why)
-{
-    struct arena *arena = call->arena;
-    Wire__Reply *reply = ARENA_NEW(arena, Wire__Reply, 1);
-    wire__reply__init(reply);
-    Wire__Compiler *compiler = NULL;
-    int r = start_worker(call, request->toolchain, &compiler);
-    if (r == 0 && *compiler->failure) {
-        reply->failure = compiler->failure;
-        reply->no_compiler = true;
-    } else if (r == 0 && request->kind == WIRE__REQUEST__KIND__DESCRIBE) {
-        reply->compiler = message_pack(arena, &compiler->base);
-    } else if (r == 0) {
-        r = exchange(call, message_pack(arena, &request->base), &wire__reply__descriptor, 0,
-                     &reply);
-    }
-    /* A fork in another thread may hold the socket open, and the worker waits for its end. */
-    if (call->socket_fd >= 0)
-        shutdown(call->socket_fd, SHUT_RDWR);
-    const int status = call_end(call);
-    if (r < 0)
-        reply->failure =
-            arena_printf(arena, "%s failed: %s", install_path(arena, INSTALLED_WORKER),
-                         WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : strerror(-r));
-    reply->origin = WIRE__ORIGIN__BYPASS;
-    reply->note = (char *)why;
-    return reply;
-}
-
-static bool manifest_holds(struct arena *arena, blob packed)
-{
-    const Wire__Manifest *manifest = message_unpack(arena, &wire__manifest__descriptor, packed);
-    return manifest && stamps_match(AT_FDCWD, manifest);
-}
-
-static bool reply_holds(struct arena *arena, const Wire__Reply *reply)
-{
-    const Wire__Compiler *compiler =
-        message_unpack(arena, &wire__compiler__descriptor, reply->compiler);
-    return compiler && manifest_holds(arena, compiler->manifest) &&
-           manifest_holds(arena, reply->manifest);
+    call->reply_holds = r > 0;
+    return *ret && (*ret)->origin != WIRE__ORIGIN__UNAVAILABLE
+               ? NULL
+               : "the daemon could not run a worker";
 }
 
 Wire__Reply *ask(struct call *call, Wire__Request request)
@@ -143,10 +107,10 @@ Wire__Reply *ask(struct call *call, Wire__Request request)
                                        : "the daemon does not see the files as this process does";
         if (why)
             break;
-        if (reply_holds(call->arena, reply))
+        if (call->reply_holds)
             return reply;
         reply->result = reply->manifest = reply->compiler = blob_of(NULL, 0);
         request.rejected = reply;
     }
-    return ask_worker(call, &request, why);
+    return direct_ask(call, &request, why);
 }

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "protocol/frame.h"
@@ -27,14 +28,19 @@ const char *call_begin(struct call *call, struct arena *arena)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_settings);
-    *call = (struct call){.arena = arena, .settings = &settings, .socket_fd = -1};
+    *call = (struct call){.arena = arena, .settings = &settings};
     return settings_problem;
 }
 
 int call_end(struct call *call)
 {
-    close_if_open(&call->socket_fd);
-    call->socket_fd = -1;
+    if (call->connection) {
+        /* A fork in another thread may hold the socket open, and the other side waits for its end.
+         */
+        shutdown(call->connection->fd, SHUT_RDWR);
+        connection_close(call->connection);
+    }
+    call->connection = NULL;
     int status = 0;
     /* This fails harmlessly if the program ignores SIGCHLD or reaps every child itself. */
     if (call->child > 0)

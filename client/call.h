@@ -1,21 +1,21 @@
 /* The state of one call into the client. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/settings.h"
+#include "client/connection.h"
 
 struct call {
     struct arena *arena;
     const struct settings *settings;
     /* Held here so that call_end can release them if memory runs out half way. */
-    int socket_fd;
+    struct connection *connection;
     pid_t child;
+    bool reply_holds; /* the latest reply's stamps match this process's files */
 };
 
 /* Returns NULL, or what is wrong with the settings. */
 const char *call_begin(struct call *call, struct arena *arena);
-/* Closes the socket and waits for the child, which must be about to exit. Returns its status as
+/* Closes the connection and waits for the child, which must be about to exit. Returns its status as
  * waitpid gives it, or 0. */
 int call_end(struct call *call);
 /* Starts a program as the call's child: in a process group of its own, with default signals and no

@@ -77,7 +77,7 @@ accd_result *accd_compile(const accd_request *request)
     /* A thread cancelled half way would leave a child and a lock behind. */
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    struct call call = {.socket_fd = -1};
+    struct call call = {0};
     if (!compile_within_memory(&call, request, result)) {
         call_end(&call);
         accd_result_free(result);

@@ -78,7 +78,8 @@ int launch_connect(struct call *call, const char **ret_path)
     int r = endpoint_path(call->arena, call->settings, ret_path);
     if (r == 0 && may_come_right(r = endpoint_connect(*ret_path)))
         r = start_and_connect(call, *ret_path);
-    if (r >= 0)
-        call->socket_fd = r;
-    return r < 0 ? r : 0;
+    if (r < 0)
+        return r;
+    call->connection = connection_new(r);
+    return call->connection ? 0 : -ENOMEM;
 }

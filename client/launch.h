@@ -3,5 +3,5 @@
 
 #include "client/call.h"
 
-/* Sets the call's socket. Returns 0 or a negative errno, and the socket's path either way. */
+/* Sets the call's connection. Returns 0 or a negative errno, and the socket's path either way. */
 int launch_connect(struct call *call, const char **ret_path);

@@ -4,6 +4,7 @@
 #include "cache/manifest.h"
 #include "cache/schema.h"
 #include "cache/store.h"
+#include "protocol/settle.h"
 #include "protocol/stamps.h"
 #include "tests/support/random.h"
 #include "tests/support/sandbox.h"
@@ -131,13 +132,24 @@ Test(store, an_unsettled_stamp_is_not_believed)
     manifest.n_inputs = 1;
     put_file("h.h", "old");
     cr_assert_eq(manifest_observe(&test_arena, AT_FDCWD, &input), 0);
-    cr_expect_not(manifest_is_settled(&manifest));
-    cr_expect_eq(manifest_verify(&test_arena, AT_FDCWD, &manifest), MANIFEST_CURRENT);
+    input.settled = false;
+    cr_expect_neq(manifest_verify(&test_arena, AT_FDCWD, &manifest), MANIFEST_STALE);
 
     put_file("h.h", "new");
     struct stat status;
     cr_assert_eq(stat("h.h", &status), 0);
     *input.stamp = stamp_of(&status);
+    input.settled = false;
     cr_expect(stamps_match(AT_FDCWD, &manifest));
     cr_expect_eq(manifest_verify(&test_arena, AT_FDCWD, &manifest), MANIFEST_STALE);
+}
+
+Test(store, a_coarse_or_remote_clock_takes_longer_to_settle)
+{
+    const int64_t whole = 100 * NS_PER_SECOND;
+    cr_expect_not(is_settled(whole + 1, whole + 20 * NS_PER_MS, false));
+    cr_expect(is_settled(whole + 1, whole + NS_PER_SECOND, false));
+    cr_expect_not(is_settled(whole + 1, whole + NS_PER_SECOND, true));
+    cr_expect_not(is_settled(whole, whole + NS_PER_SECOND, false));
+    cr_expect(is_settled(whole, whole + 3 * NS_PER_SECOND, true));
 }
