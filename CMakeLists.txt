@@ -47,7 +47,12 @@ target_compile_options(accd-recorder PRIVATE -fno-delete-null-pointer-checks -Wn
 if(ACCD_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=address,undefined)
+  set(sanitizer_link_options -fsanitize=address,undefined)
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    # As two shared libraries, only one of them would write its reports to a file.
+    list(APPEND sanitizer_link_options -static-libasan -static-libubsan)
+  endif()
+  add_link_options(${sanitizer_link_options})
   add_library(sanitizer_options OBJECT tests/support/sanitizer_options.c)
   target_compile_definitions(sanitizer_options PRIVATE REPORT_FOLDER="${PROJECT_BINARY_DIR}/reports")
   link_libraries($<TARGET_OBJECTS:sanitizer_options>)

@@ -76,7 +76,7 @@ const char *discover_library(struct arena *arena, const struct library_search *s
     return *ret_handle ? NULL : arena_printf(arena, "cannot load %s: %s", search->title, dlerror());
 }
 
-void *discover_companion(struct arena *arena, void *neighbour, const char *file_name)
+void *discover_companion(struct arena *arena, void *neighbour, const char *const *file_names)
 {
     const struct link_map *loaded;
     char resolved[PATH_MAX];
@@ -85,9 +85,8 @@ void *discover_companion(struct arena *arena, void *neighbour, const char *file_
         PUSH(arena, folders, path_folder(arena, loaded->l_name));
         PUSH(arena, folders, path_folder(arena, resolved));
     }
-    const char *const names[] = {file_name, NULL};
-    const char *path = find_in(arena, &folders, names);
-    return path ? dlopen(path, RTLD_NOW) : ask_loader(names);
+    const char *path = find_in(arena, &folders, file_names);
+    return path ? dlopen(path, RTLD_NOW) : ask_loader(file_names);
 }
 
 const char *discover_program(struct arena *arena, const char *name)

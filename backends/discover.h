@@ -18,6 +18,6 @@ const char *discover_library(struct arena *arena, const struct library_search *s
                              void **ret_handle);
 /* Loads a library of the same toolkit: from beside `neighbour`, or else wherever the loader finds
  * it. Returns NULL if there is none. */
-void *discover_companion(struct arena *arena, void *neighbour, const char *file_name);
+void *discover_companion(struct arena *arena, void *neighbour, const char *const *file_names);
 /* As a shell would. Returns NULL if there is none. */
 const char *discover_program(struct arena *arena, const char *name);

@@ -11,16 +11,24 @@
 #define PROGRAM_NAME "accd-source"
 
 static struct rtc hiprtc = {.prefix = "hiprtc"};
+static void *comgr;
 
 static const char *load(struct arena *arena, const char **ret_description)
 {
     const struct library_search search = {
-        "hiprtc", "ACCD_HIPRTC", PREFIXES("ROCM_PATH", "HIP_PATH", "CONDA_PREFIX"),
-        PREFIXES("/opt/rocm"),
-        PREFIXES("libhiprtc.so", "libhiprtc.so.8", "libhiprtc.so.7", "libhiprtc.so.6")};
+        "hiprtc", "ACCD_HIPRTC", STRINGS("ROCM_PATH", "HIP_PATH", "CONDA_PREFIX"),
+        STRINGS("/opt/rocm"),
+        STRINGS("libhiprtc.so", "libhiprtc.so.8", "libhiprtc.so.7", "libhiprtc.so.6")};
     const char *problem = discover_library(arena, &search, &hiprtc.library);
     if (problem || (problem = rtc_attach(arena, &hiprtc)))
         return problem;
+
+    /* hiprtc would load it at the first compile, and crash if it could not. */
+    comgr =
+        discover_companion(arena, hiprtc.library,
+                           STRINGS("libamd_comgr.so.4", "libamd_comgr.so.3", "libamd_comgr.so.2"));
+    if (!comgr)
+        return arena_printf(arena, "cannot load comgr, which hiprtc needs: %s", dlerror());
 
     /* hiprtcVersion gives 9.0 in every release. */
     Dl_info library;
@@ -43,12 +51,8 @@ static const char *prepare_probe(struct build *build, struct text *identity)
 /* hiprtc crashes on an architecture that it does not know. */
 static bool check_architecture(struct build *build)
 {
-    void *comgr = NULL;
-    for (int version = 2; version <= 4 && !comgr; version++)
-        comgr = dlopen(arena_printf(build->arena, "libamd_comgr.so.%d", version),
-                       RTLD_NOW | RTLD_NOLOAD);
-    int (*get_count)(size_t *) = comgr ? dlsym(comgr, "amd_comgr_get_isa_count") : NULL;
-    int (*get_name)(size_t, const char **) = comgr ? dlsym(comgr, "amd_comgr_get_isa_name") : NULL;
+    int (*get_count)(size_t *) = dlsym(comgr, "amd_comgr_get_isa_count");
+    int (*get_name)(size_t, const char **) = dlsym(comgr, "amd_comgr_get_isa_name");
     size_t count = 0;
     if (!get_count || !get_name || get_count(&count) != 0)
         return true;

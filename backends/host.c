@@ -125,7 +125,7 @@ static const char *write_scratch(struct build *build, const char *name, const ch
 
 static bool is_linker_option(const char *option)
 {
-    return starts_with_any(option, PREFIXES("-l", "-L", "-Wl,"));
+    return starts_with_any(option, STRINGS("-l", "-L", "-Wl,"));
 }
 
 static void add_options(struct build *build, string_list *command, bool is_c, bool links)

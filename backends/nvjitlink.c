@@ -78,7 +78,8 @@ bool nvjitlink_link(struct build *build, const struct rtc *nvrtc,
                     const struct lower_source *sources, const blob *parts, size_t count, blob *ret)
 {
     const char *file_name = arena_printf(build->arena, "libnvJitLink.so.%d", nvrtc->major);
-    struct linker linker = {build, discover_companion(build->arena, nvrtc->library, file_name),
+    struct linker linker = {build,
+                            discover_companion(build->arena, nvrtc->library, STRINGS(file_name)),
                             nvrtc->major, NULL};
     int (*create)(session *, uint32_t, const char **) =
         linker.library ? find(&linker, "Create") : NULL;

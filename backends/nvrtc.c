@@ -18,15 +18,16 @@ static const char *load(struct arena *arena, const char **ret_description)
 {
     /* Not libnvrtc.so, which in a toolkit's stubs folder is a stub. */
     const struct library_search search = {
-        "NVRTC", "ACCD_NVRTC", PREFIXES("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"),
-        PREFIXES("/usr/local/cuda", "/opt/cuda"),
-        PREFIXES("libnvrtc.so.15", "libnvrtc.so.14", "libnvrtc.so.13", "libnvrtc.so.12")};
+        "NVRTC", "ACCD_NVRTC", STRINGS("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"),
+        STRINGS("/usr/local/cuda", "/opt/cuda"),
+        STRINGS("libnvrtc.so.15", "libnvrtc.so.14", "libnvrtc.so.13", "libnvrtc.so.12")};
     const char *problem = discover_library(arena, &search, &nvrtc.library);
     if (problem || (problem = rtc_attach(arena, &nvrtc)))
         return problem;
     /* NVRTC asks the loader for this by name, and a toolkit need not be on the library path. */
-    discover_companion(arena, nvrtc.library,
-                       arena_printf(arena, "libnvrtc-builtins.so.%d.%d", nvrtc.major, nvrtc.minor));
+    discover_companion(
+        arena, nvrtc.library,
+        STRINGS(arena_printf(arena, "libnvrtc-builtins.so.%d.%d", nvrtc.major, nvrtc.minor)));
     accd_recorder_skip_byte_order_marks();
     *ret_description = arena_printf(arena, "NVRTC %d.%d", nvrtc.major, nvrtc.minor);
     return NULL;
@@ -52,11 +53,11 @@ static string_list common_options(const struct build *build, bool is_c, bool nee
     PUSH(arena, options,
          arena_printf(arena, "-arch=%s%s", needs_machine_code ? "sm_" : "compute_",
                       build->target.arch + strlen("sm_")));
-    if (!options_have(&build->options, PREFIXES("-default-device", "--device-as-default")))
+    if (!options_have(&build->options, STRINGS("-default-device", "--device-as-default")))
         PUSH(arena, options, "-default-device");
     /* Without this, NVRTC loads the driver for a cache of its own. */
     if ((nvrtc.major > 12 || nvrtc.minor >= 9) &&
-        !options_have(&build->options, PREFIXES("--no-cache", "-no-cache")))
+        !options_have(&build->options, STRINGS("--no-cache", "-no-cache")))
         PUSH(arena, options, "--no-cache");
     const size_t own = options.count;
     /* NVRTC always optimises, and rejects the -O that one command line for all targets has. */
@@ -66,7 +67,7 @@ static string_list common_options(const struct build *build, bool is_c, bool nee
         if (!word_in("-O -O2 -O3", options.items[i], strlen(options.items[i])))
             options.items[kept++] = options.items[i];
     options.count = kept;
-    if (is_c && !options_have(&options, PREFIXES("-std=", "--std=")))
+    if (is_c && !options_have(&options, STRINGS("-std=", "--std=")))
         PUSH(arena, options, "-std=c++20"); /* for designated initialisers */
     if (is_c)
         PUSH(arena, options, "--diag-suppress=2361,2464"); /* narrowing; char * from a literal */
@@ -123,7 +124,7 @@ static bool compile_one(struct build *build, const struct lower_source *source, 
                           common_options(build, source->is_c, format != WIRE__FORMAT__PTX),
                           outputs[format]};
     if (format == WIRE__FORMAT__LTO_IR &&
-        !options_have(&run.options, PREFIXES("-dlto", "--dlink-time-opt")))
+        !options_have(&run.options, STRINGS("-dlto", "--dlink-time-opt")))
         PUSH(build->arena, run.options, "-dlto");
     const bool succeeded = rtc_run(&nvrtc, build, &run);
     nvrtc_text_add_log(&build->log, run.log);

@@ -31,7 +31,7 @@ bool nvrtc_text_has_errors(const char *log)
 {
     for (const char *line = log; *line; line = line_end(line)) {
         const char *words = line + strspn(line, "0123456789");
-        if (words > line && starts_with_any(words, PREFIXES(" error", " catastrophic error")))
+        if (words > line && starts_with_any(words, STRINGS(" error", " catastrophic error")))
             return true;
     }
     return false;

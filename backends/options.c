@@ -43,13 +43,13 @@ const char *options_sort(struct build *build, const Wire__Job *job)
         /* Clauses are chosen for the request's architecture, so the code must be for that one. */
         if (build->target.vendor != VENDOR_HOST &&
             starts_with_any(option,
-                            PREFIXES("-arch", "--gpu-architecture", "--offload-arch", "-mcpu")))
+                            STRINGS("-arch", "--gpu-architecture", "--offload-arch", "-mcpu")))
             return arena_printf(arena, "give the architecture to accd, not as the option %s",
                                 option);
         string_list *list =
-            starts_with_any(option, PREFIXES("-D", "-U", "-I", "-include", "-imacros", "-isystem",
-                                             "-iquote", "-idirafter", "--define-macro",
-                                             "--undefine-macro", "--include-path", "--pre-include"))
+            starts_with_any(option, STRINGS("-D", "-U", "-I", "-include", "-imacros", "-isystem",
+                                            "-iquote", "-idirafter", "--define-macro",
+                                            "--undefine-macro", "--include-path", "--pre-include"))
                 ? &build->preprocessor_options
                 : &build->options;
         if (value && is_one_of(option, "-D -U -I"))
@@ -69,8 +69,7 @@ const char *options_sort(struct build *build, const Wire__Job *job)
 void options_append(struct arena *arena, string_list *to, const string_list *from, bool as_c)
 {
     FOR_EACH(option, *from)
-        if (!starts_with_any(*option, PREFIXES("-std=", "--std=")) ||
-            as_c == !strstr(*option, "++"))
+        if (!starts_with_any(*option, STRINGS("-std=", "--std=")) || as_c == !strstr(*option, "++"))
             PUSH(arena, *to, *option);
 }
 
@@ -85,14 +84,14 @@ bool options_have(const string_list *options, const char *const *prefixes)
 bool options_make_relocatable(const struct build *build)
 {
     return build->format == WIRE__FORMAT__LTO_IR ||
-           options_have(&build->options, PREFIXES("-rdc=true", "--relocatable-device-code=true",
-                                                  "-dc", "--device-c"));
+           options_have(&build->options, STRINGS("-rdc=true", "--relocatable-device-code=true",
+                                                 "-dc", "--device-c"));
 }
 
 static bool has_options_from_environment(void)
 {
     for (char **variable = environ; *variable; variable++)
-        if (starts_with_any(*variable, PREFIXES("HIPRTC_", "NVRTC_")))
+        if (starts_with_any(*variable, STRINGS("HIPRTC_", "NVRTC_")))
             return true;
     return false;
 }
@@ -100,11 +99,11 @@ static bool has_options_from_environment(void)
 bool options_may_embed_folder(const struct build *build)
 {
     const char *const *harmless =
-        PREFIXES("-O", "-std=", "--std=", "-W", "-w", "-march=", "-mtune=", "-mavx", "-mfma",
-                 "-mno-", "-munsafe-fp-atomics", "-fno-", "-ffast-math", "-ffp-", "-funroll-loops",
-                 "-fopenmp", "-use_fast_math", "--use_fast_math", "-fmad", "--fmad", "-ftz",
-                 "--ftz", "-prec-", "--prec-", "-maxrregcount", "--maxrregcount", "-restrict",
-                 "--restrict", "-default-device", "-lm");
+        STRINGS("-O", "-std=", "--std=", "-W", "-w", "-march=", "-mtune=", "-mavx", "-mfma",
+                "-mno-", "-munsafe-fp-atomics", "-fno-", "-ffast-math", "-ffp-", "-funroll-loops",
+                "-fopenmp", "-use_fast_math", "--use_fast_math", "-fmad", "--fmad", "-ftz", "--ftz",
+                "-prec-", "--prec-", "-maxrregcount", "--maxrregcount", "-restrict", "--restrict",
+                "-default-device", "-lm");
     FOR_EACH(option, build->options)
         if (!starts_with_any(*option, harmless) || strchr(*option, ','))
             return true;
@@ -115,5 +114,5 @@ bool options_embed_mtimes(const struct build *build)
 {
     return build->target.vendor == VENDOR_NVIDIA &&
            options_have(&build->options,
-                        PREFIXES("-lineinfo", "--generate-line-info", "-G", "--device-debug"));
+                        STRINGS("-lineinfo", "--generate-line-info", "-G", "--device-debug"));
 }

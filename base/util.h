@@ -47,9 +47,9 @@ static inline bool ends_with(const char *text, const char *suffix)
     return length >= strlen(suffix) && equals(text + length - strlen(suffix), suffix);
 }
 
-#define PREFIXES(...) ((const char *const[]){__VA_ARGS__, NULL})
+/* A NULL-terminated list. */
+#define STRINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Whether `text` starts with any entry of a NULL-terminated list. */
 static inline bool starts_with_any(const char *text, const char *const *prefixes)
 {
     while (*prefixes && !starts_with(text, *prefixes))

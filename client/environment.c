@@ -11,30 +11,30 @@ static const struct {
     const char *const *search;
     const char *const *environment;
 } variables[] = {
-    [WIRE__BACKEND__NVRTC] = {PREFIXES("CUDA_HOME=", "CUDA_PATH=", "CUDA_ROOT=", "CONDA_PREFIX=",
-                                       "LD_LIBRARY_PATH="),
-                              PREFIXES("NVRTC_", "NV_NVVM_VERSION=", "LLVM_OVERRIDE_PRODUCER=")},
-    [WIRE__BACKEND__HIPRTC] = {PREFIXES("CONDA_PREFIX=", "LD_LIBRARY_PATH="),
-                               PREFIXES(
+    [WIRE__BACKEND__NVRTC] = {STRINGS("CUDA_HOME=", "CUDA_PATH=", "CUDA_ROOT=", "CONDA_PREFIX=",
+                                      "LD_LIBRARY_PATH="),
+                              STRINGS("NVRTC_", "NV_NVVM_VERSION=", "LLVM_OVERRIDE_PRODUCER=")},
+    [WIRE__BACKEND__HIPRTC] = {STRINGS("CONDA_PREFIX=", "LD_LIBRARY_PATH="),
+                               STRINGS(
                                    "HIPRTC_", "ROCM_PATH=", "HIP_PATH=", "HIP_CLANG_PATH=",
                                    "HIP_DEVICE_LIB_PATH=", "LLVM_PATH=", "LLD_",
                                    "GPU_ENABLE_WGP_MODE=", "SOURCE_DATE_EPOCH=", INCLUDE_PATHS)},
-    [WIRE__BACKEND__HOST] = {PREFIXES(NULL),
-                             PREFIXES("PATH=", "LD_LIBRARY_PATH=", "LIBRARY_PATH=", "LD_RUN_PATH=",
-                                      "COMPILER_PATH=", "GCC_EXEC_PREFIX=", "SOURCE_DATE_EPOCH=",
-                                      INCLUDE_PATHS)},
-    [WIRE__BACKEND__GPU_QUERY] = {PREFIXES("LD_LIBRARY_PATH=", "CUDA_VISIBLE_DEVICES=",
-                                           "CUDA_DEVICE_ORDER=", "ROCR_VISIBLE_DEVICES=",
-                                           "HIP_VISIBLE_DEVICES="),
-                                  PREFIXES(NULL)},
+    [WIRE__BACKEND__HOST] = {STRINGS(NULL),
+                             STRINGS("PATH=", "LD_LIBRARY_PATH=", "LIBRARY_PATH=", "LD_RUN_PATH=",
+                                     "COMPILER_PATH=", "GCC_EXEC_PREFIX=", "SOURCE_DATE_EPOCH=",
+                                     INCLUDE_PATHS)},
+    [WIRE__BACKEND__GPU_QUERY] = {STRINGS("LD_LIBRARY_PATH=", "CUDA_VISIBLE_DEVICES=",
+                                          "CUDA_DEVICE_ORDER=", "ROCR_VISIBLE_DEVICES=",
+                                          "HIP_VISIBLE_DEVICES="),
+                                  STRINGS(NULL)},
 };
 
 /* A warm parent serves every working folder, so the places it loads from must be absolute. */
 static const char *anchored(struct arena *arena, const char *variable)
 {
     const char *const *with_folders =
-        PREFIXES("PATH=", "LD_LIBRARY_PATH=", "CUDA_HOME=", "CUDA_PATH=", "CUDA_ROOT=",
-                 "CONDA_PREFIX=", "ROCM_PATH=", "HIP_PATH=");
+        STRINGS("PATH=", "LD_LIBRARY_PATH=", "CUDA_HOME=", "CUDA_PATH=", "CUDA_ROOT=",
+                "CONDA_PREFIX=", "ROCM_PATH=", "HIP_PATH=");
     if (!starts_with_any(variable, with_folders))
         return variable;
     const char *value = strchr(variable, '=') + 1;

@@ -12,8 +12,9 @@ add_executable(accd-tests ${gpu_tests}
   scenarios/library_test.c scenarios/recorder_test.c scenarios/source_test.c
   unit/rules_test.c unit/selection_test.c unit/settings_test.c unit/store_test.c)
 target_link_libraries(accd-tests PRIVATE test_support cache directives m)
+list(JOIN sanitizer_link_options " " sanitizer_flags)
 target_compile_definitions(accd-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
-  SANITIZER_FLAGS="$<$<BOOL:${ACCD_SANITIZE}>:-fsanitize=address$<COMMA>undefined>")
+  SANITIZER_FLAGS="${sanitizer_flags}")
 add_dependencies(accd-tests accdctl fake_driver)
 
 # What scripts/pack-gpu-tests carries. Unlike a RUNPATH, an RPATH also finds Criterion's libraries.

@@ -228,10 +228,9 @@ Test(library, a_frozen_daemon_is_waited_for_once)
 Test(library, it_needs_libc_alone_and_exports_its_header_alone)
 {
     const char *library = install_path(&test_arena, "lib/libaccd.so");
-    cr_expect_str_eq(must_run("readelf -d '%s' | grep NEEDED | grep -vE 'lib(a|ub)san|ld-linux' | "
-                              "grep -o 'lib[^]]*]' | sed 's/.*\\[//'",
-                              library),
-                     "libc.so.6]\n");
+    if (!*SANITIZER_FLAGS)
+        cr_expect_str_eq(must_run("objdump -p '%s' | awk '$1 == \"NEEDED\" {print $2}'", library),
+                         "libc.so.6\n");
     cr_expect_str_eq(
         must_run("nm -D --defined-only '%s' | awk '$2 != \"A\" {print $3}' | cut -d@ -f1 | sort",
                  library),

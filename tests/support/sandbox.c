@@ -157,8 +157,8 @@ void kill_daemon(int signal_number)
 {
     const pid_t daemon = daemon_pid();
     cr_assert_gt(daemon, 0);
-    kill(daemon, signal_number);
     kill(daemon, SIGCONT);
+    kill(daemon, signal_number);
     await(!is_running(daemon));
 }
 
