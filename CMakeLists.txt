@@ -42,7 +42,7 @@ include_directories(SYSTEM "${UTHASH_INCLUDE}")
 # It is loaded into compilers, so it comes before the sanitizers are switched on.
 add_library(accd-recorder SHARED backends/recorder.c)
 target_link_libraries(accd-recorder PRIVATE ${CMAKE_DL_LIBS})
-target_compile_options(accd-recorder PRIVATE -fno-delete-null-pointer-checks -Wno-nonnull-compare)
+target_compile_options(accd-recorder PRIVATE -fno-delete-null-pointer-checks)
 
 if(ACCD_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all

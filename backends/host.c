@@ -40,7 +40,7 @@ static bool run(struct build *build, const string_list *command, struct text *ou
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output_fd, STDERR_FILENO);
-    pid_t child;
+    pid_t child = 0;
     int error = output_fd < 0 ? errno
                               : posix_spawn(&child, command->items[0], &actions, NULL,
                                             (char **)command->items, recorded_environment(build));

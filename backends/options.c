@@ -39,7 +39,7 @@ const char *options_sort(struct build *build, const Wire__Job *job)
     add_target_macros(build);
     for (size_t i = 0; i < job->n_options; i++) {
         const char *option = job->options[i];
-        const char *value = i + 1 < job->n_options ? job->options[i + 1] : NULL;
+
         /* Clauses are chosen for the request's architecture, so the code must be for that one. */
         if (build->target.vendor != VENDOR_HOST &&
             starts_with_any(option,
@@ -52,13 +52,16 @@ const char *options_sort(struct build *build, const Wire__Job *job)
                                             "--undefine-macro", "--include-path", "--pre-include"))
                 ? &build->preprocessor_options
                 : &build->options;
-        if (value && is_one_of(option, "-D -U -I"))
+        if (i + 1 == job->n_options) {
+            PUSH(arena, *list, option);
+            break;
+        }
+        if (is_one_of(option, "-D -U -I"))
             option = arena_printf(arena, "%s%s", option, job->options[++i]);
-        else if (value && is_one_of(option, "-rdc --relocatable-device-code -std --std"))
+        else if (is_one_of(option, "-rdc --relocatable-device-code -std --std"))
             option = arena_printf(arena, "%s=%s", option, job->options[++i]);
         PUSH(arena, *list, option);
-        if (value &&
-            is_one_of(option, "-include -imacros -isystem -iquote -idirafter --define-macro "
+        if (is_one_of(option, "-include -imacros -isystem -iquote -idirafter --define-macro "
                               "--undefine-macro --include-path --pre-include -Xclang "
                               "-mllvm -Xlinker -Xassembler -Xptxas --ptxas-options"))
             PUSH(arena, *list, job->options[++i]);

@@ -189,7 +189,7 @@ __attribute__((constructor)) static void start_when_preloaded(void)
         return;
     /* For a script, these are the script and its interpreter. */
     char program[PATH_MAX] = "";
-    accd_recorder_log_program((const char *)getauxval(AT_EXECFN));
+    accd_recorder_log_program((const char *)getauxval(AT_EXECFN)); /* NOLINT(*-int-to-ptr) */
     if (REAL(readlink)("/proc/self/exe", program, sizeof program - 1) > 0)
         accd_recorder_log_program(program);
     accd_recorder_log_libraries(0);

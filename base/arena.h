@@ -15,7 +15,7 @@ struct arena {
     jmp_buf *on_exhausted;
 };
 
-#define AUTO_ARENA __attribute__((cleanup(arena_release)))
+#define AUTO_ARENA __attribute__((cleanup(arena_release), unused))
 #define ARENA_NEW(arena, type, count) ((type *)arena_zeroed(arena, sizeof(type) * (count)))
 
 __attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t size);

@@ -49,7 +49,8 @@ static bool parse_amount(const char *text, const struct unit *units, uint64_t *r
     char *rest;
     double amount = (double)strtoull(text, &rest, 10);
     if (*rest == '.')
-        for (uint64_t place = 10; isdigit((unsigned char)*++rest) && place < 1e9; place *= 10)
+        for (uint64_t place = 10; isdigit((unsigned char)*++rest) && place < UINT32_MAX;
+             place *= 10)
             amount += (*rest - '0') / (double)place;
     rest += strspn(rest, " ");
     while (*rest && units->names && !word_in(units->names, rest, strlen(rest)))

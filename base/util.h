@@ -11,7 +11,7 @@
 #define CONTAINER_OF(pointer, type, member) \
     ((type *)(void *)((char *)(pointer) - __builtin_offsetof(type, member)))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
-#define AUTO_CLOSE __attribute__((cleanup(close_if_open)))
+#define AUTO_CLOSE __attribute__((cleanup(close_if_open), unused))
 
 #define NS_PER_US INT64_C(1000)
 #define NS_PER_MS INT64_C(1000000)

@@ -105,7 +105,7 @@ Wire__Reply *ask(struct call *call, Wire__Request request)
         Wire__Reply *reply = NULL;
         why = rechecks < RECHECK_LIMIT ? ask_daemon(call, &request, &reply)
                                        : "the daemon does not see the files as this process does";
-        if (why)
+        if (why || !reply)
             break;
         if (call->reply_holds)
             return reply;

@@ -28,9 +28,9 @@ void connection_remember(struct connection *connection, blob toolchain, blob com
     uint8_t *both = realloc(connection->toolchain.data, toolchain.len + compiler.len);
     if (!both)
         return;
-    connection->toolchain = blob_of(memcpy(both, toolchain.data, toolchain.len), toolchain.len);
-    connection->compiler =
-        blob_of(memcpy(both + toolchain.len, compiler.data, compiler.len), compiler.len);
+    memcpy(mempcpy(both, toolchain.data, toolchain.len), compiler.data, compiler.len);
+    connection->toolchain = (blob){toolchain.len, both};
+    connection->compiler = (blob){compiler.len, both + toolchain.len};
 }
 
 /* A hit arrives sooner than a sleeping core can be woken for it. On a busy node it does not, and

@@ -230,7 +230,7 @@ static void place_function(struct scanner *scanner, struct function *function,
     function->is_qualified = *qualifier;
     function->is_member = !named;
     function->scope = named ? named : function->scope;
-    function->is_internal |= function->scope->is_internal;
+    function->is_internal |= named && named->is_internal;
     PUSH(scanner->arena, scanner->unit->functions, function);
 }
 

@@ -242,8 +242,8 @@ binding_list targets_resolve(struct program *program)
         const struct routine *routine = *each;
         if (!routine->symbol)
             continue;
-        struct sought sought;
-        function_list candidates;
+        struct sought sought = {"", ""};
+        function_list candidates = {0};
         bool is_sound = true;
         FOR_EACH(device, routine->devices) {
             struct binding binding = binding_on(program, routine, device);

@@ -31,10 +31,9 @@ static uint64_t daemon_hash(struct arena *arena, const struct settings *settings
 {
     static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID",      "LSB_JOBID", "JOB_ID",
                                             "FLUX_JOB_ID",  "XDG_CACHE_HOME", "HOME"};
-    const uint64_t numbers[] = {settings_daemon_hash(settings), endpoint_own_namespace(),
-                                PROTOCOL_VERSION};
-    uint64_t hash = fnv_add(FNV_START, numbers, sizeof numbers);
-    hash = fnv_add_string(hash, ACCD_VERSION);
+    uint64_t hash = fnv_add_string(settings_daemon_hash(settings),
+                                   arena_printf(arena, "%" PRIu64 " %d " ACCD_VERSION,
+                                                endpoint_own_namespace(), PROTOCOL_VERSION));
     hash = fnv_add_string(hash, install_path(arena, INSTALLED_DAEMON));
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         hash = fnv_add_string(hash, getenv(variables[i]));

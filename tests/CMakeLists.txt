@@ -2,6 +2,7 @@ add_library(test_support STATIC support/modules.c support/sandbox.c)
 target_link_libraries(test_support PUBLIC protocol accd PkgConfig::CRITERION PkgConfig::JANSSON)
 
 add_library(fake_driver SHARED support/fake_driver.c)
+target_compile_options(fake_driver PRIVATE -fno-sanitize=all)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/fake-driver")
 configure_file(../examples/normalize.c normalize.c COPYONLY)

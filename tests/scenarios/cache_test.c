@@ -226,7 +226,8 @@ Test(cache, a_header_edited_during_the_compile_is_not_cached)
 EVERY_TARGET_TEST(cache, the_clock_is_not_cached)
 {
     static const char *const uses[] = {"__TIME__", "JOIN(__DA, TE__)", "__TIMESTAMP__"};
-    const size_t count = COUNT_OF(uses) - is_nvidia(arch); /* NVRTC lacks the last */
+    const size_t count =
+        is_nvidia(arch) ? COUNT_OF(uses) - 1 : COUNT_OF(uses); /* NVRTC lacks the last */
     for (size_t i = 0; i < count; i++) {
         put_file("h.h",
                  format("#define JOIN(a, b) a##b\nfloat value(void) { return %s[7]; }\n", uses[i]));

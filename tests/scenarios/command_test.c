@@ -135,7 +135,7 @@ Test(command, stats_are_readable)
     const char *table = must_run("accdctl stats");
     expect_contains(table, "3 (75.0%)");
     expect_contains(table, "of 5.0 GiB");
-    expect_contains(table, getenv("ACCD_CACHE_DIR"));
+    expect_contains(table, format("%s/cache", sandbox_root));
 }
 
 Test(command, the_manual_has_every_setting_and_counter)
