@@ -66,6 +66,9 @@ static const char *describe(int error)
         return "it is another version of accd";
     case -EPERM:
         return "the socket or its folder is not this user's alone";
+    case -ECONNRESET:
+    case -EPIPE:
+        return "it hangs up; it serves only its own user and mount namespace";
     case -ENOEXEC:
         return "it failed to start (run accd to see why)";
     default:

@@ -45,7 +45,7 @@ static int start_and_connect(struct call *call, const char *path)
     char *arguments[] = {(char *)install_path(call->arena, INSTALLED_DAEMON), "--detach",
                          "--socket", (char *)path, NULL};
     char **environment = daemon_environment(call->arena);
-    AUTO_CLOSE const int turn = open(arena_printf(call->arena, "%s.start", path),
+    AUTO_CLOSE const int turn = open(arena_printf(call->arena, "%s" ENDPOINT_START_SUFFIX, path),
                                      O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (turn < 0)
         return -errno;

@@ -101,10 +101,28 @@ static bool takes_over(struct program *program, struct function *function)
            (function->has_c_linkage || has_arithmetic_parameters(function));
 }
 
+static const char *prototype_text(struct arena *arena, struct prototype prototype)
+{
+    return arena_printf(arena, "%s(%s)", prototype.result, prototype.parameters);
+}
+
+/* Earlier code has relied on <math.h> to declare the function that the user goes on to define. */
+static void declare_early(struct function *function, const char *replacement)
+{
+    struct unit *unit = function->unit;
+    struct prototype prototype;
+    if (!function->is_internal && !function->is_constexpr &&
+        library_find_builtin(function->name, strlen(function->name), &prototype) &&
+        equals(signature_text(function), prototype_text(unit->arena, prototype)))
+        text_printf(&unit->prologue, "%s%s %s(%s);\n",
+                    function->has_c_linkage ? "extern \"C\" " : "", prototype.result, replacement,
+                    prototype.parameters);
+}
+
 static void rename_function(const struct program *program, struct unit *unit,
                             const struct name *name)
 {
-    const struct function *first = NULL;
+    struct function *first = NULL;
     FOR_EACH(function, name->functions)
         if (!first && (*function)->unit == unit)
             first = *function;
@@ -118,9 +136,14 @@ static void rename_function(const struct program *program, struct unit *unit,
                     "template <class... A> inline auto %s(A... a) -> decltype(::%s(a...)) "
                     "{ return ::%s(a...); }\n",
                     name->replacement, first->name, first->name);
-    for (token_index at = keeps_overloads ? 1 : first->first; at < unit->end; at++) {
+    bool is_declared = false;
+    for (token_index at = 1; at < unit->end; at++) {
         if (program_name_at(program, unit, at) != name)
             continue;
+        if (at < first->first && !is_declared && !unit_is(unit, at + 1, ";")) {
+            declare_early(first, name->replacement);
+            is_declared = true;
+        }
         const bool is_in_std = unit_is(unit, at - 1, "::") && unit_is(unit, at - 2, "std");
         const token_index start = at - (is_in_std ? 2 : unit_is(unit, at - 1, "::"));
         if (unit_is(unit, start - 1, "using") || (is_in_std && unit_in(unit, at, "min max")))
@@ -140,15 +163,13 @@ static void drop_redeclaration(struct program *program, struct function *functio
     const bool is_builtin = library_find_builtin(name, strlen(name), &prototype);
     const bool is_known = is_builtin || library_find_device_function(program->target.vendor, name,
                                                                      strlen(name), &prototype);
-    const bool agrees = !is_known || equals(signature_text(function),
-                                            arena_printf(program->arena, "%s(%s)", prototype.result,
-                                                         prototype.parameters));
+    const bool agrees =
+        !is_known || equals(signature_text(function), prototype_text(program->arena, prototype));
     if (agrees && !function->shares_declaration)
         unit_drop(function->unit, function->first, function->last);
     else if (!agrees && !is_builtin)
-        program_error(program, function_place(function),
-                      "'%s' is %s(%s) in the device library, not %s", name, prototype.result,
-                      prototype.parameters, signature_text(function));
+        program_error(program, function_place(function), "'%s' is %s in the device library, not %s",
+                      name, prototype_text(program->arena, prototype), signature_text(function));
 }
 
 static void separate_name(struct program *program, struct name *name)

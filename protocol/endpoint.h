@@ -3,6 +3,9 @@
 
 #include "base/settings.h"
 
+/* Beside the socket: the file on which clients take turns to start a daemon. */
+#define ENDPOINT_START_SUFFIX ".start"
+
 /* The socket for these settings, with its folder created. Returns 0 or a negative errno, and sets
  * the path either way. */
 int endpoint_path(struct arena *arena, const struct settings *settings, const char **ret_path);

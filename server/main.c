@@ -79,11 +79,25 @@ static int detach(void)
 }
 
 /* Held for life, so that only one daemon may replace the socket. */
-static int lock_socket(struct arena *arena, const char *socket_path)
+static int take_lock(const char *path)
 {
-    AUTO_CLOSE int fd = open(arena_printf(arena, "%s.lock", socket_path),
-                             O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-    return fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0 ? -errno : take_fd(&fd);
+    AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    struct stat held;
+    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0 || fstat(fd, &held) < 0)
+        return -errno;
+    /* The last holder removes the file as it exits. */
+    return held.st_nlink > 0 ? take_fd(&fd) : take_lock(path);
+}
+
+/* Every batch job has its own socket, so these would pile up. */
+static void remove_locks(struct arena *arena, const char *socket_path, const char *lock,
+                         int lock_fd)
+{
+    struct stat held;
+    if (fstat(lock_fd, &held) < 0 || held.st_nlink == 0)
+        return;
+    unlink(arena_printf(arena, "%s" ENDPOINT_START_SUFFIX, socket_path));
+    unlink(lock);
 }
 
 static void shed_inheritance(void)
@@ -121,7 +135,8 @@ int main(int argc, char **argv)
     const int ready_fd = arguments.detach ? detach() : -1;
     shed_inheritance();
 
-    r = lock_socket(&arena, server.socket_path);
+    const char *lock = arena_printf(&arena, "%s.lock", server.socket_path);
+    const int lock_fd = r = take_lock(lock);
     const bool is_second = r == -EWOULDBLOCK;
     if (r >= 0)
         r = server_start(&server);
@@ -138,5 +153,6 @@ int main(int argc, char **argv)
         log_enable_requests();
     }
     server_run(&server);
+    remove_locks(&arena, server.socket_path, lock, lock_fd);
     return EXIT_SUCCESS;
 }

@@ -226,8 +226,11 @@ GPU_TEST(binding, device_library)
 
 GPU_TEST(binding, own_definition_of_a_builtin_is_used)
 {
-    put_file("k.c", "float rsqrtf(float x)" RIGHT_BODY
-                    "float value(void) { return rsqrtf(1); }" VALUE_KERNEL);
+    put_file(
+        "k.c",
+        "#include <math.h>\nstruct s { float cbrtf; };\nfloat early(float x) { return cbrtf(x); }\n"
+        "float cbrtf(float x)" RIGHT_BODY
+        "float value(void) { struct s v = {1}; return early(v.cbrtf); }" VALUE_KERNEL);
     must_run("accdctl compile k.c --arch %s -o k && cp k.c k.cpp && accdctl compile k.cpp --arch "
              "%s -o kxx",
              arch, arch);

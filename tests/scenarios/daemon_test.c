@@ -74,7 +74,7 @@ Test(daemon, it_exits_when_idle_and_takes_its_workers_along)
     const pid_t daemon = daemon_pid();
     const pid_t parent = (pid_t)strtol(must_run("pgrep -P %d", daemon), NULL, 10);
     await(!is_running(daemon) && !is_running(parent));
-    cr_expect_neq(access("../run/socket", F_OK), 0);
+    cr_expect_str_empty(must_run("ls ../run"));
     cr_expect_str_eq(origin_of("k.c --arch host -o module"), "hit");
 }
 
