@@ -101,7 +101,7 @@ add_executable(accd-worker
   backends/compiler.c backends/discover.c backends/gpus.c backends/headers.c backends/hiprtc.c
   backends/host.c backends/job.c backends/nvjitlink.c backends/nvrtc.c backends/nvrtc_text.c
   backends/options.c backends/pipeline.c backends/rtc.c backends/scratch.c backends/supervisor.c
-  backends/trace.c backends/worker.c generated/shipped_headers.c)
+  backends/trace.c backends/watchdog.c backends/worker.c generated/shipped_headers.c)
 target_link_libraries(accd-worker PRIVATE accd-recorder directives manifest)
 set_target_properties(accd-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 

@@ -5,6 +5,7 @@
 #include "backends/gpus.h"
 #include "backends/pipeline.h"
 #include "backends/trace.h"
+#include "backends/watchdog.h"
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/install.h"
@@ -53,7 +54,7 @@ static int compare_digests(const void *a, const void *b)
     return memcmp(((const blob *)a)->data, ((const blob *)b)->data, DIGEST_SIZE);
 }
 
-/* By content alone, so that it is the same wherever the compiler is installed. */
+/* Programs count by content alone, so that equal installations are one compiler. */
 static blob identity_of(struct arena *arena, const Wire__Toolchain *toolchain, struct trace *trace,
                         struct text *extra)
 {
@@ -80,6 +81,7 @@ static const char *load_and_identify(struct arena *arena, const Wire__Start *sta
     struct trace trace = {.arena = arena,
                           .scratch = scratch,
                           .working_folder = "/",
+                          .mentions = "",
                           .programs = previous ? message_unpack(arena, &wire__manifest__descriptor,
                                                                 previous->manifest)
                                                : NULL,
@@ -103,10 +105,8 @@ static const char *load_and_identify(struct arena *arena, const Wire__Start *sta
     trace_add_log(&trace, probe.log, true);
     const Wire__Manifest *manifest = trace_finish(&trace);
     /* The daemon sees a parent end, and the client compiles on its own. */
-    if (!manifest) {
-        folder_remove(scratch->root);
+    if (!manifest)
         _exit(EXIT_FAILURE);
-    }
     compiler->manifest = manifest;
     compiler->record.manifest = message_pack(arena, &manifest->base);
     compiler->record.identity = identity_of(arena, toolchain, &trace, &probe.identity);
@@ -115,7 +115,8 @@ static const char *load_and_identify(struct arena *arena, const Wire__Start *sta
     return NULL;
 }
 
-static const char *load(struct arena *arena, const Wire__Start *start, struct compiler *compiler)
+static const char *load(struct arena *arena, const Wire__Start *start,
+                        const struct scratch *scratch, struct compiler *compiler)
 {
     static const struct backend *const backends[] = {[WIRE__BACKEND__NVRTC] = &nvrtc_backend,
                                                      [WIRE__BACKEND__HIPRTC] = &hiprtc_backend,
@@ -132,16 +133,23 @@ static const char *load(struct arena *arena, const Wire__Start *start, struct co
     compiler->backend = backends[toolchain->backend];
     if (start->once)
         return compiler->backend->load(arena, (const char **)&compiler->record.description);
+    setenv("TMPDIR", scratch->folder, 1);
+    const char *problem = load_and_identify(arena, start, toolchain, scratch, compiler);
+    accd_recorder_log_to(NULL);
+    return problem;
+}
 
+static const char *load_watched(struct arena *arena, const Wire__Start *start,
+                                struct compiler *compiler)
+{
     struct scratch scratch;
     const int r = scratch_create(arena, start->temporary_folder, &scratch);
     if (r < 0)
         return arena_printf(arena, "cannot create a folder in %s: %s", start->temporary_folder,
                             strerror(-r));
-    setenv("TMPDIR", scratch.folder, 1);
-    const char *problem = load_and_identify(arena, start, toolchain, &scratch, compiler);
-    accd_recorder_log_to(NULL);
-    folder_remove(scratch.root);
+    const struct watchdog watchdog = watchdog_start(scratch.root);
+    const char *problem = load(arena, start, &scratch, compiler);
+    watchdog_stop(watchdog);
     return problem;
 }
 
@@ -149,7 +157,7 @@ struct compiler compiler_load(struct arena *arena, const Wire__Start *start)
 {
     struct compiler compiler = {.temporary_folder = start->temporary_folder,
                                 .record = WIRE__COMPILER__INIT};
-    const char *problem = load(arena, start, &compiler);
+    const char *problem = load_watched(arena, start, &compiler);
     /* Never empty, since an empty frame is a heartbeat. */
     if (problem)
         compiler.record.failure = (char *)problem;

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -79,9 +78,10 @@ const char *discover_library(struct arena *arena, const struct library_search *s
 void *discover_companion(struct arena *arena, void *neighbour, const char *const *file_names)
 {
     const struct link_map *loaded;
-    char resolved[PATH_MAX];
+    const char *resolved;
     string_list folders = {0};
-    if (dlinfo(neighbour, RTLD_DI_LINKMAP, &loaded) == 0 && realpath(loaded->l_name, resolved)) {
+    if (dlinfo(neighbour, RTLD_DI_LINKMAP, &loaded) == 0 &&
+        (resolved = path_resolved(arena, loaded->l_name))) {
         PUSH(arena, folders, path_folder(arena, loaded->l_name));
         PUSH(arena, folders, path_folder(arena, resolved));
     }

@@ -12,6 +12,7 @@
 
 static struct rtc hiprtc = {.prefix = "hiprtc"};
 static void *comgr;
+static const char *resolved_path;
 
 static const char *load(struct arena *arena, const char **ret_description)
 {
@@ -33,18 +34,19 @@ static const char *load(struct arena *arena, const char **ret_description)
     /* hiprtcVersion gives 9.0 in every release. */
     Dl_info library;
     dladdr(dlsym(hiprtc.library, "hiprtcVersion"), &library);
-    char *resolved = realpath(library.dli_fname, NULL);
-    const char *suffix = resolved ? strstr(basename(resolved), ".so.") : NULL;
+    resolved_path = path_resolved(arena, library.dli_fname);
+    const char *suffix = resolved_path ? strstr(basename(resolved_path), ".so.") : NULL;
     *ret_description =
         arena_printf(arena, "hiprtc%s%.*s", suffix ? " " : "",
                      suffix ? (int)strcspn(suffix + 4, "-") : 0, suffix ? suffix + 4 : "");
-    free(resolved);
     return NULL;
 }
 
 static const char *prepare_probe(struct build *build, struct text *identity)
 {
-    (void)build, (void)identity;
+    (void)build;
+    /* Clang looks for headers and libraries near where it is installed. */
+    text_puts(identity, resolved_path ? resolved_path : "");
     return "gfx90a";
 }
 

@@ -95,6 +95,11 @@ static const char *load(struct arena *arena, const char **ret_description)
 
 static const char *prepare_probe(struct build *build, struct text *identity)
 {
+    /* A compiler finds its headers and libraries from where it is installed. */
+    for (const char *const *compiler = STRINGS(c_compiler, cxx_compiler); *compiler; compiler++) {
+        const char *resolved = path_resolved(build->arena, *compiler);
+        text_printf(identity, "%s\n", resolved ? resolved : "");
+    }
     /* What -march=native means here. This also brings the C++ compiler's programs into view. */
     const string_list c =
         command_of(build->arena, c_compiler, "-march=native -dM -E -x c /dev/null");

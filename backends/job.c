@@ -35,6 +35,19 @@ static void add_manifest(Wire__Reply *reply, const struct compiler *compiler, st
     }
 }
 
+static const char *list_mentions(struct arena *arena, const Wire__Job *job)
+{
+    struct text mentions = {.arena = arena};
+    for (size_t i = 0; i < job->n_options; i++)
+        text_printf(&mentions, "%s\n", job->options[i]);
+    for (size_t i = 0; i < job->n_sources; i++)
+        text_printf(&mentions, "%s\n", job->sources[i]->name);
+    for (char **variable = environ; *variable; variable++)
+        if (!starts_with(*variable, "TMPDIR="))
+            text_printf(&mentions, "%s\n", *variable);
+    return text_string(&mentions);
+}
+
 /* A client without a working folder gets an empty one. */
 static int enter_folder(struct arena *arena, const struct scratch *scratch, const char *folder)
 {
@@ -61,10 +74,12 @@ Wire__Reply job_run(struct arena *arena, const struct compiler *compiler,
         reply.failure = "the request is malformed";
         return reply;
     }
+    const char *mentions = list_mentions(arena, job);
     setenv("TMPDIR", scratch->folder, 1);
     struct trace trace = {.arena = arena,
                           .scratch = scratch,
                           .working_folder = request->folder,
+                          .mentions = mentions,
                           .programs = compiler->manifest,
                           .started_ns = clock_ns(CLOCK_REALTIME)};
     struct build build = {.arena = arena, .scratch = scratch};

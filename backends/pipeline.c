@@ -165,7 +165,7 @@ static void report_routines(const struct lowering *lowering, Wire__Result *resul
 }
 
 /* Compilers report a full disk, a lack of memory or a killed helper as they do a syntax error. */
-static const char *find_trouble(const char *log)
+static const char *find_trouble(struct arena *arena, const char *log)
 {
     static const char *const signs[] = {
         "out of memory",
@@ -187,9 +187,15 @@ static const char *find_trouble(const char *log)
         "unable to execute command",
         "Stale file handle",
     };
-    for (size_t i = 0; i < COUNT_OF(signs); i++)
-        if (strcasestr(log, signs[i]))
-            return "the compiler crashed or ran out of a resource";
+    string_list lines = {0};
+    string_split(arena, log, "\n", &lines);
+    FOR_EACH(line, lines) {
+        const bool quotes_source = **line == ' ' || strstr(*line, "#error") ||
+                                   strstr(*line, "#warning") || strstr(*line, "static assert");
+        for (size_t i = 0; i < COUNT_OF(signs) && !quotes_source; i++)
+            if (strcasestr(*line, signs[i]))
+                return "the compiler crashed or ran out of a resource";
+    }
     return strcasestr(log, "error") || strcasestr(log, "fatal")
                ? NULL
                : "the compiler failed without saying why";
@@ -208,7 +214,7 @@ struct pipeline_outcome pipeline_run(const struct backend *backend, struct build
         result.module = module;
         report_routines(&pipeline.lowering, &result);
     } else if (!build->trouble) {
-        build->trouble = find_trouble(result.log);
+        build->trouble = find_trouble(build->arena, result.log);
     }
     lower_release(&pipeline.lowering);
     return (struct pipeline_outcome){result, pipeline.expanded_clock};

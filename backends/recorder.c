@@ -124,15 +124,19 @@ static FILE *opened_stream(const char *path, const char *mode, FILE *stream)
     return stream;
 }
 
-/* Logs the places where a search of a list of folders for `name` would look. */
-static void log_search(const char *folders, const char *name)
+/* Logs the places where a search of a list of folders for `name` would look, and what it finds. */
+static void log_search(const char *folders, const char *name, enum access use)
 {
+    if (strchr(name, '/'))
+        note(use, AT_FDCWD, name, false, -1);
     while (folders && *folders && !strchr(name, '/')) {
         char path[PATH_MAX];
         const size_t length = strcspn(folders, ":");
         snprintf(path, sizeof path, "%.*s/%s", (int)length, folders, name);
-        if (access(path, F_OK) == 0 && REAL(access)(path, X_OK) == 0)
+        if (access(path, F_OK) == 0 && REAL(access)(path, X_OK) == 0) {
+            note(use, AT_FDCWD, path, false, -1);
             return;
+        }
         folders += length + (folders[length] == ':');
     }
 }
@@ -152,7 +156,7 @@ static int visit_library(struct dl_phdr_info *library, size_t size, void *data)
     (void)size;
     struct library_walk *walk = data;
     if (++walk->seen > walk->skipped && strchr(library->dlpi_name, '/')) {
-        log_search(getenv("LD_LIBRARY_PATH"), basename(library->dlpi_name));
+        log_search(getenv("LD_LIBRARY_PATH"), basename(library->dlpi_name), ACCESS_LOOK);
         accd_recorder_log_program(library->dlpi_name);
     }
     return 0;
@@ -337,9 +341,28 @@ int chdir(const char *path)
     return REAL(chdir)(path);
 }
 
+int execve(const char *path, char *const arguments[], char *const environment[])
+{
+    note(ACCESS_START, AT_FDCWD, path, false, -1);
+    return REAL(execve)(path, arguments, environment);
+}
+
+int execv(const char *path, char *const arguments[])
+{
+    return execve(path, arguments, environ);
+}
+
+int posix_spawn(pid_t *ret, const char *path, const posix_spawn_file_actions_t *actions,
+                const posix_spawnattr_t *attributes, char *const arguments[],
+                char *const environment[])
+{
+    note(ACCESS_START, AT_FDCWD, path, false, -1);
+    return REAL(posix_spawn)(ret, path, actions, attributes, arguments, environment);
+}
+
 int execvp(const char *name, char *const arguments[])
 {
-    log_search(getenv("PATH"), name);
+    log_search(getenv("PATH"), name, ACCESS_START);
     return REAL(execvp)(name, arguments);
 }
 
@@ -347,6 +370,6 @@ int posix_spawnp(pid_t *ret, const char *name, const posix_spawn_file_actions_t 
                  const posix_spawnattr_t *attributes, char *const arguments[],
                  char *const environment[])
 {
-    log_search(getenv("PATH"), name);
+    log_search(getenv("PATH"), name, ACCESS_START);
     return REAL(posix_spawnp)(ret, name, actions, attributes, arguments, environment);
 }

@@ -15,7 +15,8 @@ enum access {
     ACCESS_LOOK,
     ACCESS_LIST,
     ACCESS_READ,
-    ACCESS_RUN, /* a program, or a library that one has loaded */
+    ACCESS_START, /* a program that is about to run, and should then log itself */
+    ACCESS_RUN,   /* a program, or a library that one has loaded */
     ACCESS_WRITE,
     ACCESS_UNTRACEABLE, /* something after which the log cannot be understood */
 };

@@ -13,11 +13,9 @@ int scratch_create(struct arena *arena, const char *temporary_folder, struct scr
     for (size_t i = 0; i < COUNT_OF(parents) && !created; i++)
         created = mkdtemp(arena_printf(arena, "%s/accd-work-XXXXXX", parents[i]));
     /* The recorder's paths are compared with this one, and compilers resolve links. */
-    char *resolved = created ? realpath(created, NULL) : NULL;
-    if (!resolved)
+    ret->folder = ret->root = created ? path_resolved(arena, created) : NULL;
+    if (!ret->root)
         return -errno;
-    ret->folder = ret->root = arena_strdup(arena, resolved);
-    free(resolved);
     for (int level = 0; level < SCRATCH_DEPTH; level++)
         ret->folder = arena_printf(arena, "%s/_", ret->folder);
     const int r = folder_create(ret->folder);

@@ -114,6 +114,8 @@ static const char *wait_for_child(struct supervision *watch)
         if (events[1].revents)
             return "nobody is waiting";
         waited_ms += WATCH_INTERVAL_MS;
+        if (waited_ms % HEARTBEAT_INTERVAL_MS == 0)
+            frame_send(watch->client_fd, blob_of(NULL, 0), 0);
         if (request->time_limit_ms > 0 && waited_ms >= request->time_limit_ms)
             return arena_printf(
                 watch->arena, "the compile was stopped at its time limit of %g s (ACCD_TIME_LIMIT)",

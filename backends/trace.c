@@ -96,7 +96,8 @@ static bool is_irrelevant(const struct trace *trace, const char *path, const str
     if (is_at_or_above(trace->scratch->root, path))
         return record->access != ACCESS_UNTRACEABLE &&
                (record->error || !climbs_out_of_scratch(path));
-    return record->access == ACCESS_LOOK && !record->error &&
+    /* Compilers look at these of their own accord, and they differ between equal requests. */
+    return record->access == ACCESS_LOOK && !record->error && !strstr(trace->mentions, path) &&
            (is_at_or_above(path, trace->scratch->root) ||
             is_at_or_above(path, trace->working_folder));
 }
@@ -104,7 +105,9 @@ static bool is_irrelevant(const struct trace *trace, const char *path, const str
 static void add_record(struct trace *trace, const char *path, struct record record)
 {
     const mode_t mode = record.status.st_mode;
-    if (record.access == ACCESS_READ && !record.error && S_ISDIR(mode))
+    /* While the compiler is being found, nothing is preloaded into it. */
+    if ((record.access == ACCESS_READ && !record.error && S_ISDIR(mode)) ||
+        (record.access == ACCESS_START && trace->reuses_programs))
         record.access = ACCESS_LOOK;
     /* Not a folder, but something is there. */
     if (record.access == ACCESS_LIST && record.error == ENOTDIR && stat(path, &record.status) == 0)
@@ -115,7 +118,7 @@ static void add_record(struct trace *trace, const char *path, struct record reco
              is_at_or_above(trace->scratch->root, path))
         give_up(trace, WIRE__BYPASS__UNRECORDED, "cannot follow the compiler to", path);
     else if (record.error ? record.error != ENOENT && record.error != ENOTDIR &&
-                                !(record.error == EACCES && record.access == ACCESS_LOOK)
+                                !(record.error == EACCES && record.access != ACCESS_READ)
                           : record.access == ACCESS_READ && !S_ISREG(mode))
         give_up(trace, WIRE__BYPASS__UNSTABLE_INPUT,
                 "the compile depends on an unreadable or special file:", path);
@@ -256,6 +259,9 @@ Wire__Manifest *trace_finish(struct trace *trace)
          each = each->hh.next) {
         if (each->record.error)
             add_absence(&builder, each->path);
+        else if (each->record.access == ACCESS_START)
+            give_up(trace, WIRE__BYPASS__UNRECORDED, "accd cannot see which files are read by",
+                    each->path);
         else
             add_presence(&builder, each->path, &each->record);
     }

@@ -9,6 +9,8 @@ struct trace {
     struct arena *arena;
     const struct scratch *scratch;
     const char *working_folder;
+    /* The request's options, file names and variables, for the folders that they name. */
+    const char *mentions;
     /* The compiler's own manifest. Programs in it are left out, or with `reuses_programs` kept
      * without being read again. May be NULL. */
     const Wire__Manifest *programs;

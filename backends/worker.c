@@ -8,9 +8,6 @@
 #include "backends/supervisor.h"
 #include "protocol/frame.h"
 
-/* Long enough to read a toolkit from a busy network file system. */
-enum { LOAD_LIMIT_SECONDS = 300 };
-
 static _Noreturn void serve_as_parent(const struct compiler *compiler)
 {
     signal(SIGCHLD, SIG_IGN);
@@ -34,9 +31,8 @@ int main(void)
         frame_receive(&arena, WORKER_CONTROL_FD, &wire__start__descriptor, 0, &start) < 0)
         errx(EXIT_FAILURE, "this program is only for accd to start");
 
-    alarm(LOAD_LIMIT_SECONDS);
     const struct compiler compiler = compiler_load(&arena, start);
-    alarm(0);
+
     const int r = frame_send(WORKER_CONTROL_FD, message_pack(&arena, &compiler.record.base), 0);
     if (r < 0 || *compiler.record.failure || !compiler.backend)
         _exit(EXIT_SUCCESS);

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
@@ -114,6 +115,12 @@ const char *path_absolute(struct arena *arena, const char *path)
     if (path[0] == '/' || !getcwd(folder, sizeof folder))
         return path;
     return arena_printf(arena, "%s/%s", folder, path);
+}
+
+const char *path_resolved(struct arena *arena, const char *path)
+{
+    char resolved[PATH_MAX];
+    return realpath(path, resolved) ? arena_strdup(arena, resolved) : NULL;
 }
 
 bool fd_is_on_network(int fd)

@@ -19,5 +19,7 @@ void folder_remove(const char *path);
 char *path_folder(struct arena *arena, const char *path);
 /* Relative to the working folder, without resolving links. */
 const char *path_absolute(struct arena *arena, const char *path);
+/* With all links resolved, or NULL and errno. */
+const char *path_resolved(struct arena *arena, const char *path);
 /* NFS, Lustre and their kin, where `stat` may be stale and SQLite cannot lock. */
 bool fd_is_on_network(int fd);

@@ -71,7 +71,10 @@ static const char *assign(struct arena *arena, struct settings *settings,
         value = setting->preset;
     if (setting->kind == PATH || setting->kind == COMMAND) {
         const bool is_path = setting->kind == PATH || strchr(value, '/');
-        value = *value ? arena_strdup(arena, value) : NULL;
+        const char *home = starts_with(value, "~/") ? secure_getenv("HOME") : NULL;
+        value = home     ? arena_printf(arena, "%s%s", home, value + 1)
+                : *value ? arena_strdup(arena, value)
+                         : NULL;
         *(const char **)field = value && is_path ? path_absolute(arena, value) : value;
         return NULL;
     }
@@ -109,7 +112,11 @@ static int on_file_setting(void *data, const char *section, const char *key, con
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         if (!equals(table[i].key, string_normalize(load->arena, key)))
             continue;
-        const char *wanted = assign(load->arena, load->settings, &table[i], value);
+        /* A relative path would mean another place in each working folder. */
+        const bool is_relative =
+            table[i].kind == PATH && *value && !starts_with_any(value, STRINGS("/", "~/"));
+        const char *wanted = is_relative ? "an absolute path"
+                                         : assign(load->arena, load->settings, &table[i], value);
         if (!wanted)
             return 1;
         problem = arena_printf(load->arena, "%s must be %s, not '%s'", key, wanted, value);

@@ -80,7 +80,7 @@ bool manifest_link_same_files(struct arena *arena, Wire__Manifest *manifest)
     bool changed = false;
     for (size_t i = 0; i < manifest->n_inputs; i++) {
         Wire__Input *input = manifest->inputs[i];
-        if (!input->stamp || !(input->kind == WIRE__INPUT__KIND__CONTENT || S_ISREG(input->mode)))
+        if (!input->stamp || input->kind == WIRE__INPUT__KIND__ABSENT)
             continue;
         struct file *file = ARENA_NEW(arena, struct file, 1);
         file->identity[0] = input->stamp->device;

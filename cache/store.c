@@ -282,7 +282,8 @@ int store_put(struct store *store, const struct digest *key, const Wire__Manifes
 
 int store_remove(struct store *store, int64_t id)
 {
-    return run(store, SQL_REMOVE, VALUES(NUMBER(id)));
+    const int r = run(store, SQL_REMOVE, VALUES(NUMBER(id)));
+    return r < 0 ? r : sqlite3_changes(store->db);
 }
 
 int store_mark_checked(struct store *store, int64_t id)

@@ -46,6 +46,7 @@ int store_put(struct store *store, const struct digest *key, const Wire__Manifes
               blob result, uint64_t compile_us, uint64_t max_size);
 /* Evicts down to the cap, and returns how many entries that took. */
 int store_trim(struct store *store, uint64_t max_size);
+/* Returns 1, or 0 if it was gone already. */
 int store_remove(struct store *store, int64_t id);
 int store_mark_checked(struct store *store, int64_t id);
 int store_mark_used(struct store *store, const struct entry_use *uses, size_t count);

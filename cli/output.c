@@ -3,9 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "base/files.h"
@@ -23,14 +21,13 @@ int output_write(const char *path, const void *data, size_t size)
         return fd_write_all(STDOUT_FILENO, data, size);
     struct stat status;
     const bool exists = stat(path, &status) == 0;
-    char resolved[PATH_MAX];
-    if (exists && (!S_ISREG(status.st_mode) || !realpath(path, resolved)))
+    AUTO_ARENA struct arena arena = {0};
+    const char *resolved = exists && S_ISREG(status.st_mode) ? path_resolved(&arena, path) : NULL;
+    if (exists && !resolved)
         return file_write(path, data, size);
-    if (exists)
-        path = resolved;
+    path = resolved ? resolved : path;
 
     /* Replacing a file makes ext4 flush it, which would cost more than the rest of a hit. */
-    AUTO_ARENA struct arena arena = {0};
     if (exists && already_holds(&arena, path, data, size) &&
         utimensat(AT_FDCWD, path, NULL, 0) == 0)
         return 0;

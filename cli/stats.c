@@ -70,7 +70,8 @@ static void print_table(struct arena *arena, const Wire__Reply *reply)
     printf("%-20s%s\n", "Cache", string_inert(arena, reply->cache_folder, ""));
     print_count(reply, "Entries", "entries");
     printf("%-20s%s of %s\n", "Size", size_text(arena, value_of(reply, "bytes")),
-           size_text(arena, value_of(reply, "max_bytes")));
+           value_of(reply, "max_bytes") ? size_text(arena, value_of(reply, "max_bytes"))
+                                        : "any size");
     print_count(reply, "Requests", "requests");
     printf("%-20s%" PRIu64 " (%.1f%%)\n", "  hits", hits,
            requests ? 100.0 * (double)hits / (double)requests : 0.0);

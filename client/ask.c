@@ -110,6 +110,11 @@ Wire__Reply *ask(struct call *call, Wire__Request request)
                                        : "the daemon does not see the files as this process does";
         if (why || !reply)
             break;
+        /* What keeps the daemon from loading a compiler may not apply to this process. */
+        if (reply->no_compiler) {
+            Wire__Reply *own = direct_ask(call, &request, reply->failure);
+            return *own->failure ? reply : own;
+        }
         if (call->reply_holds)
             return reply;
         reply->result = reply->manifest = reply->compiler = blob_of(NULL, 0);

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -32,8 +33,14 @@ static uint64_t daemon_hash(struct arena *arena, const struct settings *settings
     static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID",      "LSB_JOBID", "JOB_ID",
                                             "FLUX_JOB_ID",  "XDG_CACHE_HOME", "HOME"};
     uint64_t hash = fnv_add_string(settings_daemon_hash(settings),
-                                   arena_printf(arena, "%" PRIu64 " %d " ACCD_VERSION,
-                                                endpoint_own_namespace(), PROTOCOL_VERSION));
+                                   arena_printf(arena, "%" PRIu64 " %d %d " ACCD_VERSION,
+                                                endpoint_own_namespace(),
+                                                getpriority(PRIO_PROCESS, 0), PROTOCOL_VERSION));
+    static const int resources[] = {ENDPOINT_RESOURCES};
+    struct rlimit limit;
+    for (size_t i = 0; i < COUNT_OF(resources); i++)
+        if (getrlimit(resources[i], &limit) == 0)
+            hash = fnv_add(hash, &limit.rlim_max, sizeof limit.rlim_max);
     hash = fnv_add_string(hash, install_path(arena, INSTALLED_DAEMON));
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         hash = fnv_add_string(hash, getenv(variables[i]));

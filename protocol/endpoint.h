@@ -3,6 +3,10 @@
 
 #include "base/settings.h"
 
+/* Limits that can make a compile fail. A daemon keeps the hard ones of the client that starts it.
+ */
+#define ENDPOINT_RESOURCES RLIMIT_AS, RLIMIT_DATA, RLIMIT_FSIZE, RLIMIT_CPU
+
 /* Beside the socket: the file on which clients take turns to start a daemon. */
 #define ENDPOINT_START_SUFFIX ".start"
 

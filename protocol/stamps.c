@@ -78,9 +78,8 @@ bool stamps_match_input(int folder_fd, const Wire__Input *input)
                names_are_absent(folder_fd, input);
     if (input->kind != WIRE__INPUT__KIND__PRESENT)
         return stamp_equals(&now, input->stamp);
-    /* Which names are one file decides what `#pragma once` skips. */
-    return stamp_mode(status.st_mode) == input->mode &&
-           (!S_ISREG(status.st_mode) || is_same_file(&now, input->stamp));
+    /* Which names are one file decides what `#pragma once` skips, and which -I is a duplicate. */
+    return stamp_mode(status.st_mode) == input->mode && is_same_file(&now, input->stamp);
 }
 
 bool stamps_match(int folder_fd, const Wire__Manifest *manifest)

@@ -108,6 +108,7 @@ static void on_read(uv_stream_t *stream, ssize_t got, const uv_buf_t *buffer)
         channel_close(channel, (int)got);
         return;
     }
+    channel->silent_ticks = 0;
     const char *data = buffer->base;
     size_t size = (size_t)got;
     const bool continues = partial->length > 0;

@@ -13,7 +13,8 @@ struct channel {
     void (*on_message)(struct channel *channel, blob payload);
     /* Called once, from the loop. The channel may then be freed. */
     void (*on_close)(struct channel *channel);
-    int error; /* why it closed */
+    unsigned silent_ticks; /* for the owner to raise; reset by anything that arrives */
+    int error;             /* why it closed */
     struct arena arena;
     struct text partial;
 };

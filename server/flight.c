@@ -5,6 +5,10 @@
 
 #include "protocol/frame.h"
 #include "server/channel.h"
+#include "server/log.h"
+
+/* More patient than a client: workers compete for the cores. */
+enum { WORKER_SILENCE_TICKS = 3 * SILENCE_LIMIT_MS / HEARTBEAT_INTERVAL_MS };
 
 enum flight_state { QUEUED, COMPILING, STORING };
 
@@ -61,16 +65,14 @@ static void store_result(uv_work_t *work)
     storage_write_uses(storage, store, &flight->uses);
     int r = -EIO;
     if (store && manifest)
-        r = storage_check(storage, store_put(store, &flight->key, manifest, reply->result,
-                                             reply->compile_us, storage->max_size));
+        r = storage_count_evictions(storage, store_put(store, &flight->key, manifest, reply->result,
+                                                       reply->compile_us, storage->max_size));
     storage_return(storage, store);
 
-    if (r >= 0) {
-        counters_add(storage->counters, COUNTER_evictions, r);
-    } else if (r == -EFBIG) {
+    if (r == -EFBIG) {
         reply->bypass = WIRE__BYPASS__TOO_LARGE;
         reply->note = "the result is larger than the cache's size cap";
-    } else {
+    } else if (r < 0) {
         reply->bypass = WIRE__BYPASS__NO_STORE;
         reply->note = storage->problem ? (char *)storage->problem
                                        : arena_printf(&flight->arena, "cannot write to %s: %s",
@@ -157,9 +159,10 @@ static struct flight *flight_new(const struct flight_plan *plan)
     flight->name = plan->name;
     flight->key = plan->key;
     flight->identity = blob_copy(&flight->arena, plan->toolchain->compiler->identity);
-    flight->request = *plan->request;
-    flight->request.base = ((Wire__Request)WIRE__REQUEST__INIT).base;
-    flight->request.toolchain = blob_of(NULL, 0);
+    /* The flight may outlive the request. */
+    wire__request__init(&flight->request);
+    flight->request.time_limit_ms = plan->request->time_limit_ms;
+    flight->request.memory_limit = plan->request->memory_limit;
     flight->request.job = blob_copy(&flight->arena, plan->request->job);
     flight->request.folder = arena_strdup(&flight->arena, plan->request->folder);
     flight->is_boarding = true;
@@ -198,5 +201,16 @@ void flight_leave(struct passenger *passenger)
     } else if (flight->state == COMPILING) {
         stop_boarding(flight);
         channel_close(&flight->worker, 0);
+    }
+}
+
+void flights_watch(struct server *server)
+{
+    for (struct flight *flight = server->flights; flight; flight = flight->hh.next) {
+        if (flight->state != COMPILING || ++flight->worker.silent_ticks < WORKER_SILENCE_TICKS)
+            continue;
+        log_line("a worker does not answer");
+        channel_close(&flight->worker, -ETIMEDOUT);
+        toolchain_kill_parent(flight->toolchain);
     }
 }

@@ -25,3 +25,5 @@ struct flight_plan {
 /* Always calls back later, unless the passenger leaves first. */
 void flight_join(struct passenger *passenger, const struct flight_plan *plan);
 void flight_leave(struct passenger *passenger);
+/* Called at every heartbeat: gives up on workers that have frozen, and on their parents. */
+void flights_watch(struct server *server);

@@ -4,6 +4,7 @@
 
 #include "cache/key.h"
 #include "cache/manifest.h"
+#include "protocol/stamps.h"
 
 /* Hashing or decompressing more than this would hold up other clients' hits. */
 enum { LOOP_BYTE_LIMIT = 256 * 1024 };
@@ -39,7 +40,11 @@ static const Wire__Compiler *verify_compiler(struct lookup *lookup)
     Wire__Compiler *compiler = message_unpack(arena, &wire__compiler__descriptor, lookup->record);
     Wire__Manifest *manifest =
         message_unpack(arena, &wire__manifest__descriptor, compiler->manifest);
-    const enum manifest_state state = manifest_verify(arena, AT_FDCWD, manifest);
+    /* Any new stamp calls for a new warm parent, whose probe tells whether the identity has
+     * changed. What is left to check by content are files that were too new to be trusted. */
+    const enum manifest_state state = stamps_match(AT_FDCWD, manifest)
+                                          ? manifest_verify(arena, AT_FDCWD, manifest)
+                                          : MANIFEST_STALE;
     if (state == MANIFEST_RESTAMPED) {
         compiler->manifest = message_pack(arena, &manifest->base);
         lookup->restamped_record = message_pack(arena, &compiler->base);
@@ -54,10 +59,8 @@ static bool try_entry(struct lookup *lookup, struct store *store, int folder_fd,
     const int loaded = storage_check(storage, store_load(store, &arena, &lookup->key, &entry));
     Wire__Manifest *manifest =
         loaded > 0 ? message_unpack(&arena, &wire__manifest__descriptor, entry.manifest) : NULL;
-    if (!manifest && loaded >= 0) {
+    if (!manifest && loaded >= 0 && storage_check(storage, store_remove(store, entry.id)) > 0)
         counters_add(storage->counters, COUNTER_damaged, 1);
-        storage_check(storage, store_remove(store, entry.id));
-    }
     const enum manifest_state state =
         manifest ? manifest_verify(&arena, folder_fd, manifest) : MANIFEST_STALE;
     if (state == MANIFEST_STALE)
@@ -65,8 +68,8 @@ static bool try_entry(struct lookup *lookup, struct store *store, int folder_fd,
 
     /* Either write makes this the entry that the next quick lookup offers. */
     if (state == MANIFEST_RESTAMPED)
-        storage_check(storage, store_put(store, &lookup->key, manifest, entry.result,
-                                         entry.compile_us, storage->max_size));
+        storage_count_evictions(storage, store_put(store, &lookup->key, manifest, entry.result,
+                                                   entry.compile_us, storage->max_size));
     else if (entry.checked_ns != lookup->latest_checked_ns)
         storage_check(storage, store_mark_checked(store, entry.id));
     lookup->entry = entry;

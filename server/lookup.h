@@ -15,7 +15,7 @@ struct lookup {
     blob record; /* the packed Compiler */
 
     enum { LOOKUP_HIT, LOOKUP_MISS, LOOKUP_COMPILER_CHANGED } outcome;
-    blob restamped_record; /* empty unless the record's stamps have moved on */
+    blob restamped_record; /* empty unless some of the record's stamps have settled */
     struct digest key;
     struct entry entry;
     int64_t latest_checked_ns; /* among the entries that were there */

@@ -48,13 +48,12 @@ static const struct argp parser = {
     .doc = "The accd compile daemon. Clients start it when they need it.",
 };
 
-static void redirect(int fd, const char *path, int flags)
+static int redirect(int fd, const char *path, int flags)
 {
     AUTO_CLOSE int opened = open(path, flags | O_NOCTTY | O_NONBLOCK, 0600);
     if (opened == fd)
-        take_fd(&opened);
-    else if (opened >= 0)
-        dup2(opened, fd);
+        return take_fd(&opened);
+    return opened < 0 || dup2(opened, fd) < 0 ? -errno : fd;
 }
 
 /* Returns in the daemon only, with a descriptor to close once it listens. The caller's pipes must
@@ -102,9 +101,11 @@ static void remove_locks(struct arena *arena, const char *socket_path, const cha
 
 static void shed_inheritance(void)
 {
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    static const int resources[] = {RLIMIT_NOFILE, RLIMIT_NPROC, ENDPOINT_RESOURCES};
+    struct rlimit limit;
+    for (size_t i = 0; i < COUNT_OF(resources); i++)
+        if (getrlimit(resources[i], &limit) == 0)
+            setrlimit(resources[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     umask(077);
@@ -149,7 +150,10 @@ int main(int argc, char **argv)
         errx(EXIT_FAILURE, "cannot listen on %s: %s", server.socket_path,
              is_second ? "another daemon does" : strerror(-r));
     if (server.settings.log) {
-        redirect(STDERR_FILENO, server.settings.log, O_WRONLY | O_CREAT | O_APPEND);
+        r = redirect(STDERR_FILENO, server.settings.log, O_WRONLY | O_CREAT | O_APPEND);
+        if (r < 0)
+            server.log_problem = arena_printf(&arena, "cannot open the log %s: %s",
+                                              server.settings.log, strerror(-r));
         log_enable_requests();
     }
     server_run(&server);

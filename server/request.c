@@ -21,6 +21,7 @@ struct request {
     unsigned passes;
     enum circle circle;
     bool has_shared;
+    bool has_shared_failure;
 
     struct toolchain_waiter waiter;
     uv_work_t work;
@@ -64,7 +65,11 @@ static void answer_hit(struct request *request, const struct entry *entry, blob 
 static void on_landing(struct passenger *passenger, const Wire__Reply *outcome)
 {
     struct request *request = CONTAINER_OF(passenger, struct request, passenger);
-    if (!outcome) {
+    /* The compile may have read a header that was put right before this request came. */
+    const bool doubts_failure =
+        outcome && *outcome->failure && !passenger->is_pilot && !request->has_shared_failure;
+    request->has_shared_failure |= doubts_failure;
+    if (!outcome || doubts_failure) {
         advance(request);
         return;
     }
@@ -204,11 +209,15 @@ struct request *request_new(struct server *server, struct peer *peer, blob paylo
 
 void request_start(struct request *request)
 {
+    if (request->message->rejected)
+        tally_rejection(&request->server->storage, request->message);
     if (request->message->kind != WIRE__REQUEST__KIND__STATS) {
         advance(request);
         return;
     }
     Wire__Reply reply = reply_of(WIRE__ORIGIN__ANSWER);
+    if (request->server->log_problem)
+        reply.note = (char *)request->server->log_problem;
     tally_report(&request->server->storage, &request->arena, &reply);
     answer(request, reply);
 }

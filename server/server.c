@@ -5,6 +5,7 @@
 
 #include "protocol/endpoint.h"
 #include "protocol/frame.h"
+#include "server/flight.h"
 #include "server/log.h"
 #include "server/peer.h"
 #include "server/toolchain.h"
@@ -68,11 +69,15 @@ static void on_tick(uv_timer_t *tick)
     const uint64_t now = uv_now(server->loop);
     if (peers_send_heartbeats(server) > 0)
         server->last_busy_ms = now;
+    flights_watch(server);
     storage_flush_uses(&server->storage, server->loop);
     toolchains_retire(server, TOOLCHAIN_IDLE_MS);
     const uint64_t timeout = server->settings.idle_timeout;
     if (timeout > 0 && now - server->last_busy_ms >= timeout)
         stop(server, "idle");
+    /* The next daemon tries the cache again. */
+    if (server->storage.problem && now - server->last_busy_ms >= HEARTBEAT_INTERVAL_MS)
+        stop(server, "there is no cache");
     stop_if_displaced(server);
 }
 

@@ -7,6 +7,7 @@ struct server {
     uv_loop_t *loop;
     struct settings settings;
     struct storage storage;
+    const char *log_problem; /* for `accdctl stats`, since it cannot be logged */
 
     const char *socket_path;
     ino_t socket_inode;

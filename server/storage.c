@@ -27,7 +27,7 @@ static ino_t database_inode(const struct storage *storage)
 
 void storage_open(struct storage *storage, const struct settings *settings)
 {
-    *storage = (struct storage){.max_size = settings->max_size};
+    *storage = (struct storage){.max_size = settings->max_size ? settings->max_size : UINT64_MAX};
     uv_mutex_init(&storage->spares_lock);
     int r = location_choose(&storage->arena, settings->cache_dir, &storage->folder);
     storage->counters = counters_open(r == 0 ? storage->folder : NULL);
@@ -65,6 +65,13 @@ int storage_check(struct storage *storage, int result)
         log_line("%s: %s", storage->database_path, describe(result));
     if (result == -EUCLEAN && !storage_is_replaced(storage))
         schema_set_aside(storage->folder);
+    return result;
+}
+
+int storage_count_evictions(struct storage *storage, int result)
+{
+    if (storage_check(storage, result) > 0)
+        counters_add(storage->counters, COUNTER_evictions, result);
     return result;
 }
 
@@ -131,10 +138,8 @@ static void do_chore(uv_work_t *work)
     storage_write_uses(storage, store, &chore->uses);
     if (store && chore->compiler.len > 0)
         storage_check(storage, store_put_compiler(store, &chore->compiler_name, chore->compiler));
-    const int evicted =
-        store && chore->trims ? storage_check(storage, store_trim(store, storage->max_size)) : 0;
-    if (evicted > 0)
-        counters_add(storage->counters, COUNTER_evictions, evicted);
+    if (store && chore->trims)
+        storage_count_evictions(storage, store_trim(store, storage->max_size));
     storage_return(storage, store);
 }
 

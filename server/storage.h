@@ -39,6 +39,8 @@ struct store *storage_borrow(struct storage *storage);
 void storage_return(struct storage *storage, struct store *store);
 /* Passes a store function's result through, after dealing with any failure in it. */
 int storage_check(struct storage *storage, int result);
+/* storage_check, for a result that is a number of evictions. */
+int storage_count_evictions(struct storage *storage, int result);
 void storage_write_uses(struct storage *storage, struct store *store, struct use_batch *batch);
 
 /* For the loop's thread. */

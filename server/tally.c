@@ -27,25 +27,31 @@ static void count(struct counters *counters, const Wire__Reply *reply, int64_t a
     counters_add(counters, COUNTER_requests, amount);
 }
 
-static void log_reply(const Wire__Request *request, const Wire__Reply *reply)
+static void log_request(const Wire__Request *request, const char *event, const Wire__Reply *reply)
 {
     AUTO_ARENA struct arena arena = {0};
-    const Wire__Job *job = message_unpack(&arena, &wire__job__descriptor, request->job);
+    const Wire__Job *job =
+        log_wants_requests() ? message_unpack(&arena, &wire__job__descriptor, request->job) : NULL;
     if (job && job->n_sources > 0)
-        log_line(
-            "%s%s %s for %s %s%s",
-            protobuf_c_enum_descriptor_get_value(&wire__origin__descriptor, reply->origin)->name,
-            request->rejected ? " (asked again)" : "", job->sources[0]->name, job->arch,
-            reply->failure, reply->note);
+        log_line("%s for %s: %s%s%s%s", job->sources[0]->name, job->arch, event,
+                 *reply->failure || *reply->note ? ": " : "", reply->failure, reply->note);
+}
+
+void tally_rejection(struct storage *storage, const Wire__Request *request)
+{
+    count(storage->counters, request->rejected, -1);
+    log_request(request, "the client saw a changed file, and asks again", request->rejected);
 }
 
 void tally_reply(struct storage *storage, const Wire__Request *request, const Wire__Reply *reply)
 {
-    if (request->rejected)
-        count(storage->counters, request->rejected, -1);
+    static const char *const events[] = {[WIRE__ORIGIN__HIT] = "hit",
+                                         [WIRE__ORIGIN__MISS] = "miss",
+                                         [WIRE__ORIGIN__BYPASS] = "bypass",
+                                         [WIRE__ORIGIN__ANSWER] = "no compiler",
+                                         [WIRE__ORIGIN__UNAVAILABLE] = "left to the client"};
     count(storage->counters, reply, 1);
-    if (log_wants_requests())
-        log_reply(request, reply);
+    log_request(request, events[reply->origin], reply);
 }
 
 void tally_report(struct storage *storage, struct arena *arena, Wire__Reply *reply)
@@ -56,8 +62,9 @@ void tally_report(struct storage *storage, struct arena *arena, Wire__Reply *rep
     const struct {
         const char *name;
         uint64_t value;
-    } sizes[] = {
-        {"entries", totals.entries}, {"bytes", totals.bytes}, {"max_bytes", storage->max_size}};
+    } sizes[] = {{"entries", totals.entries},
+                 {"bytes", totals.bytes},
+                 {"max_bytes", storage->max_size == UINT64_MAX ? 0 : storage->max_size}};
 
     reply->n_counters = COUNTER_COUNT + COUNT_OF(sizes);
     reply->counters = ARENA_NEW(arena, Wire__Counter *, reply->n_counters);

@@ -3,7 +3,7 @@
 
 #include "server/storage.h"
 
-/* Counts a compile request's reply. If it replaces one that the client rejected, that one is taken
- * back, so each of the client's calls counts once. */
+/* Takes back the reply that a request rejects, so that each of the client's calls counts once. */
+void tally_rejection(struct storage *storage, const Wire__Request *request);
 void tally_reply(struct storage *storage, const Wire__Request *request, const Wire__Reply *reply);
 void tally_report(struct storage *storage, struct arena *arena, Wire__Reply *reply);

@@ -104,6 +104,15 @@ void toolchain_forget(struct toolchain *toolchain)
         retire(toolchain);
 }
 
+void toolchain_kill_parent(struct toolchain *toolchain)
+{
+    if (!toolchain_is_warm(toolchain))
+        return;
+    if (uv_is_active((uv_handle_t *)&toolchain->parent->process))
+        uv_process_kill(&toolchain->parent->process, SIGKILL);
+    retire(toolchain);
+}
+
 static void wake_waiters(struct toolchain *toolchain, const Wire__Compiler *outcome)
 {
     struct toolchain_waiter *waiters = toolchain->waiters;

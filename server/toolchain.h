@@ -35,7 +35,7 @@ struct toolchain {
 
 /* NULL if `packed` is malformed. Toolchains last as long as the server. */
 struct toolchain *toolchain_get(struct server *server, blob packed);
-/* Replaces the record with one whose stamps are newer. */
+/* Replaces the record, and saves it for later daemons. */
 void toolchain_remember(struct toolchain *toolchain, blob record);
 /* The compiler has changed on disk. */
 void toolchain_forget(struct toolchain *toolchain);
@@ -43,6 +43,8 @@ void toolchain_forget(struct toolchain *toolchain);
 bool toolchain_is_warm(const struct toolchain *toolchain);
 /* Starts the parent unless it is starting, and always calls back later. It must not be warm. */
 void toolchain_warm_up(struct toolchain *toolchain, struct toolchain_waiter *waiter);
+/* For a warm parent that may be frozen. */
+void toolchain_kill_parent(struct toolchain *toolchain);
 /* A socket to a new worker of a warm toolchain, or a negative errno. */
 int toolchain_hire_worker(struct toolchain *toolchain);
 

@@ -210,15 +210,69 @@ Test(cache, a_compiler_that_hides_its_reads_is_not_cached)
     cr_expect_eq(counter("bypass_unrecorded"), 1);
 }
 
+Test(cache, a_static_program_in_the_compiler_is_not_cached)
+{
+    put_file("k.c", USES_VALUE);
+    put_file("wrapper.c", "#include <unistd.h>\nint main(int n, char **v) { (void)n; *v = \"cc\"; "
+                          "return execvp(\"cc\", v); }\n");
+    must_run("cc -static wrapper.c -o wrapper");
+    setenv("ACCD_CC", "./wrapper", 1);
+    expect_compile("host", "k.c -DVALUE=11.5f", "uncached", 11.5f);
+    cr_expect_eq(counter("bypass_unrecorded"), 1);
+}
+
+Test(cache, a_link_that_moves_to_another_installation_is_a_miss)
+{
+    put_file("k.c", "#include <h.h>\n" USES_VALUE);
+    for (int i = 1; i <= 2; i++) {
+        put_file(format("v%d/cc", i),
+                 "#!/bin/sh\nreal=$(readlink -f \"$0\")\nexec cc -I\"${real%/*}\" \"$@\"\n");
+        put_file(format("v%d/h.h", i), format("#define VALUE %d.25f\n", i));
+        must_run("chmod +x v%d/cc && ln -sf v%d/cc current", i, i);
+        setenv("ACCD_CC", "./current", 1);
+        expect_compile("host", "k.c", "miss", (float)i + 0.25f);
+    }
+    /* A new stamp alone neither loses the entries nor stops new ones. */
+    must_run("touch v2/cc");
+    expect_compile("host", "k.c", "hit", 2.25f);
+    expect_compile("host", "k.c -DNEW", "miss", 2.25f);
+}
+
+/* Compilers drop an -I that is the same folder as another, and look nothing up under its name. */
+EVERY_TARGET_TEST(cache, two_names_for_one_folder_matter)
+{
+    const char *arguments = format("k.c -I%s/work/a -I. -I../lib", sandbox_root);
+    put_file("lib/h.h", "#define VALUE 11.5f\n");
+    put_file("b/h.h", "#define VALUE 22.5f\n");
+    for (int i = 0; i < 2; i++) {
+        const char *folder = format("%s/work/%c", sandbox_root, 'a' + i);
+        put_file(format("%s/k.c", folder), "#include <h.h>\n" USES_VALUE);
+        cr_assert_eq(chdir(folder), 0);
+        expect_compile(arch, arguments, "miss", i ? 22.5f : 11.5f);
+    }
+    must_run("rm h.h && ln -s ../a link");
+    expect_compile(arch, "k.c -I../a -Ilink -I../lib", "miss", 11.5f);
+    put_file("other/h.h", "#define VALUE 33.5f\n");
+    must_run("ln -sfn other link");
+    expect_compile(arch, "k.c -I../a -Ilink -I../lib", "miss", 33.5f);
+}
+
 Test(cache, a_header_edited_during_the_compile_is_not_cached)
 {
     put_file("k.c", "#include \"h.h\"\n" USES_VALUE);
     put_file("h.h", "#define VALUE 11.5f\n");
-    put_file("mycc", "#!/bin/sh\ncc \"$@\" || exit\ncase \"$*\" in *-DEDIT*) "
-                     "LD_PRELOAD= sh -c 'echo \"#define VALUE 22.5f\" > h.h';; esac\n");
+    /* It stops itself once the header has been read. */
+    put_file("mycc",
+             "#!/bin/sh\ncc \"$@\" || exit\ncase \"$*\" in *-DEDIT*) kill -STOP $$;; esac\n");
     must_run("chmod +x mycc");
     setenv("ACCD_CC", "./mycc", 1);
-    expect_compile("host", "k.c -DEDIT", "uncached", 11.5f);
+    const pid_t client = start("exec accdctl compile k.c --arch host -o module -DEDIT 2>log");
+    pid_t stopped;
+    await((stopped = (pid_t)strtol(run("pgrep -r T -f %s", sandbox_root).output, NULL, 10)));
+    put_file("h.h", "#define VALUE 22.5f\n");
+    kill(stopped, SIGCONT);
+    cr_expect_eq(finish(client), 0);
+    expect_contains(get_file("log").data, "overlapped a change");
     cr_expect_eq(counter("bypass_unstable_input"), 1);
     cr_expect_eq(counter("entries"), 0);
 }
@@ -251,7 +305,7 @@ Test(cache, an_option_that_writes_a_file_runs_every_time)
 
 EVERY_TARGET_TEST(cache, errors_are_cached_with_their_logs)
 {
-    put_file("k.c", "#include \"h.h\"\n" USES_VALUE);
+    put_file("k.c", "#include \"h.h\" /* out of memory */\n" USES_VALUE);
     const struct ran cold = run("accdctl compile k.c --arch %s -o module", arch);
     const struct ran warm = run("accdctl compile k.c --arch %s -o module", arch);
     cr_expect(cold.status == 1 && warm.status == 1);
@@ -309,6 +363,9 @@ Test(cache, a_folder_that_others_can_write_to_is_not_used)
     expect_contains(must_run("accdctl compile k.c --arch host -o module"),
                     "others can write to it");
     cr_expect_str_empty(must_run("ls ../cache"));
+    must_run("chmod 700 ../cache");
+    await(count_in_log("there is no cache") > 0);
+    expect_compile("host", "k.c", "miss", 11.5f);
 }
 
 static void put_incompressible_source(int number, int kibibytes)
@@ -336,6 +393,9 @@ Test(cache, the_cap_evicts_what_was_used_least_recently)
     cr_expect_str_eq(origin_of("8.c --arch host -o module"), "uncached");
     cr_expect_eq(counter("entries"), 3);
 
+    kill_daemon(SIGTERM);
+    setenv("ACCD_MAX_SIZE", "0", 1);
+    cr_expect_str_eq(origin_of("7.c --arch host -o module"), "hit");
     kill_daemon(SIGTERM);
     setenv("ACCD_MAX_SIZE", "400k", 1);
     await(counter("entries") == 1);

@@ -15,11 +15,6 @@ SANDBOX_SUITE(daemon);
 #define SOURCE "float value(void) { return 11.5f; }" VALUE_KERNEL
 #define COMPILE "accdctl compile k.c --arch host -o module"
 
-static long count_in_log(const char *text)
-{
-    return strtol(run("grep -c '%s' ../log", text).output, NULL, 10);
-}
-
 EVERY_TARGET_TEST(daemon, many_first_requests_make_one_daemon_and_one_compile)
 {
     put_file("k.c", SOURCE);
@@ -139,7 +134,7 @@ static int release(struct held held)
 static bool has_reader(struct held held)
 {
     signal(SIGPIPE, SIG_IGN);
-    return write(held.pipe_fd, "\n", 1) == 1;
+    return write(held.pipe_fd, " ", 1) == 1;
 }
 
 Test(daemon, compiles_run_side_by_side_and_hits_pass_them)
@@ -187,6 +182,66 @@ Test(daemon, a_killed_warm_parent_is_replaced)
     must_run(COMPILE);
     kill((pid_t)strtol(must_run("pgrep -P %d", daemon_pid()), NULL, 10), SIGKILL);
     cr_expect_str_eq(origin_of("k.c --arch host -o module -DOTHER"), "miss");
+}
+
+Test(daemon, a_frozen_warm_parent_is_replaced)
+{
+    put_file("k.c", SOURCE);
+    must_run(COMPILE);
+    const pid_t parent = (pid_t)strtol(must_run("pgrep -P %d", daemon_pid()), NULL, 10);
+    kill(parent, SIGSTOP);
+    cr_expect_str_eq(origin_of("k.c --arch host -o module -DOTHER"), "miss");
+    await(!is_running(parent));
+}
+
+Test(daemon, a_compiler_that_hangs_while_loading_goes_with_the_daemon)
+{
+    put_file("k.c", SOURCE);
+    put_file("mycc", "#!/bin/sh\nread line < $0.pipe\n");
+    must_run("chmod +x mycc && mkfifo mycc.pipe");
+    struct held held = {start("ACCD_CC=./mycc exec " COMPILE), -1};
+    await((held.pipe_fd = open("mycc.pipe", O_WRONLY | O_NONBLOCK | O_CLOEXEC)) >= 0);
+    kill(held.client, SIGKILL);
+    finish(held.client);
+    kill_daemon(SIGTERM);
+    await(!has_reader(held) && !*must_run("ls $TMPDIR"));
+}
+
+Test(daemon, a_queued_compile_outlives_the_request_that_began_it)
+{
+    setenv("ACCD_WORKERS", "1", 1);
+    put_file("k.c", "#include \"h.h\"\nfloat value(void) { return VALUE; }\n");
+    put_file("h.h", "#define VALUE 1\n");
+    let_files_settle();
+    must_run(COMPILE);
+    const struct held held = hold("held");
+    put_file("h.h", "#define VALUE 2\n");
+    const pid_t first = start("exec " COMPILE);
+    await(count_in_log("asks again") == 1);
+    const pid_t second = start("exec " COMPILE);
+    await(count_in_log("asks again") == 2);
+    cr_expect_eq(counter("hits"), 0);
+    kill(first, SIGKILL);
+    finish(first);
+    cr_expect_eq(release(held), 0);
+    cr_expect_eq(finish(second), 0);
+    cr_expect(yields("host", "module", 2));
+    cr_expect_eq(count_in_log("listening on"), 1);
+}
+
+Test(daemon, a_request_does_not_inherit_an_earlier_ones_hang)
+{
+    setenv("ACCD_TIME_LIMIT", "2s", 1);
+    const struct held held = hold("held");
+    must_run("touch header && mv header held.h && accdctl compile held.c --arch host -o module");
+    cr_expect_eq(finish(held.client), 1);
+}
+
+Test(daemon, the_first_clients_soft_limits_are_not_everyones)
+{
+    put_file("k.c", SOURCE);
+    must_run("ulimit -S -f 8 && accdctl stats");
+    cr_expect_str_eq(origin_of("k.c --arch host -o module"), "miss");
 }
 
 static void expect_uncached_failure(const char *arch, const char *arguments, const char *message)

@@ -177,3 +177,8 @@ void need_compiler(const char *arch)
         run("ACCD_DISABLE=1 accdctl compile /dev/null --arch %s -o /dev/null -- -arch", arch);
     need(ran.status != 3, format("a compiler for %s", arch));
 }
+
+long count_in_log(const char *text)
+{
+    return strtol(run("grep -c '%s' %s/log", text, sandbox_root).output, NULL, 10);
+}

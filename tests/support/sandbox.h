@@ -47,6 +47,8 @@ int finish(pid_t process);
  * "uncached". */
 PRINTF_LIKE(1) const char *origin_of(const char *format, ...);
 long long counter(const char *name);
+/* Lines of the daemons' log that match a regular expression. */
+long count_in_log(const char *text);
 /* 0 if none is listening. */
 pid_t daemon_pid(void);
 void kill_daemon(int signal_number);

@@ -45,4 +45,9 @@ Test(settings, a_mistake_in_the_file_has_its_line)
     put_file(CONFIG, "workers = 3\nmax_sise = 1G\n");
     expect_contains(settings_load(&test_arena, &settings),
                     "accd.conf:2: 'max_sise' is not a setting");
+    put_file(CONFIG, "nvrtc = ~/lib/libnvrtc.so\ncache_dir = cache\n");
+    setenv("HOME", "/home", 1);
+    expect_contains(settings_load(&test_arena, &settings),
+                    "accd.conf:2: cache_dir must be an absolute path");
+    cr_expect_str_eq(settings.nvrtc, "/home/lib/libnvrtc.so");
 }
