@@ -86,11 +86,12 @@ add_library(directives STATIC
   directives/dialect.c directives/forwarder.c directives/lexer.c directives/library.c
   directives/lower.c directives/macros.c directives/program.c directives/reach.c
   directives/routines.c directives/scan.c directives/selection.c directives/signature.c
-  directives/targets.c directives/unit.c)
+  directives/explain.c directives/survey.c directives/targets.c
+  directives/typenames.c directives/unit.c)
 # The demangler, without a shared libstdc++ that could be older than a vendor's library needs.
 target_link_libraries(directives PUBLIC base supc++)
 
-file(GLOB shipped_headers CONFIGURE_DEPENDS backends/include/*)
+file(GLOB_RECURSE shipped_headers CONFIGURE_DEPENDS backends/include/*)
 add_custom_command(
   OUTPUT generated/shipped_headers.c
   COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${PROJECT_SOURCE_DIR}/backends/include"

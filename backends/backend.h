@@ -36,6 +36,8 @@ struct backend {
     bool (*preprocess)(struct build *build, const struct source *source, struct preprocessed *ret);
     bool (*compile)(struct build *build, const struct lower_source *sources, size_t count,
                     blob *ret);
+    /* For GPUs: compiles only far enough to show the kernels' symbols, and links nothing. */
+    bool (*compile_symbols)(struct build *build, const struct lower_source *source, blob *ret);
 };
 
 extern const struct backend nvrtc_backend;

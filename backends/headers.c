@@ -1,9 +1,9 @@
 #include "backends/headers.h"
 
 #include "base/files.h"
+#include "directives/library.h"
 
 #define REQUEST_FOLDER "accd-request"
-#define SHIPPED_FOLDER "accd-include"
 
 static bool install(struct build *build, const char *folder, const char *name, blob text)
 {
@@ -42,7 +42,7 @@ bool headers_install(struct build *build, const Wire__Job *job)
     /* The host has its own C library. */
     for (const struct shipped_header *header = shipped_headers; header->name; header++)
         if ((build->target.vendor != VENDOR_HOST || equals(header->name, "openacc.h")) &&
-            !install(build, SHIPPED_FOLDER, header->name,
+            !install(build, SHIPPED_HEADER_FOLDER, header->name,
                      blob_of(header->text, strlen(header->text))))
             return false;
 
@@ -51,7 +51,7 @@ bool headers_install(struct build *build, const Wire__Job *job)
         PUSH(arena, options, include_option(build, REQUEST_FOLDER));
     FOR_EACH(option, build->preprocessor_options)
         PUSH(arena, options, *option);
-    PUSH(arena, options, include_option(build, SHIPPED_FOLDER));
+    PUSH(arena, options, include_option(build, SHIPPED_HEADER_FOLDER));
     build->preprocessor_options = options;
     return true;
 }

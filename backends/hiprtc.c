@@ -78,11 +78,13 @@ static string_list common_options(const struct build *build, bool is_c)
     string_list options = {0};
     PUSH(arena, options, arena_printf(arena, "--offload-arch=%s", build->target.arch));
     PUSH(arena, options, "-Qunused-arguments");
+    /* The host's headers differ from node to node, and clash with the built-in one. */
+    PUSH(arena, options, "-nostdlibinc");
     if (is_c)
         string_split(arena,
                      "-Wno-builtin-macro-redefined -Wno-c++11-narrowing -Wno-c99-designator "
                      "-Wno-reorder-init-list -Wno-writable-strings -Wno-vla-cxx-extension "
-                     "-Wno-unknown-warning-option",
+                     "-Wno-extern-initializer -Wno-unknown-warning-option",
                      " ", &options);
     options_append(arena, &options, &build->options, false);
     return options;
@@ -132,6 +134,21 @@ static struct rtc_run run_for(struct build *build, const char *text, bool is_c, 
     return run;
 }
 
+static bool compile_bitcode(struct build *build, const struct lower_source *source, size_t number,
+                            blob *ret)
+{
+    struct rtc_run run = run_for(build, source->lowered, source->is_c, number, "Bitcode");
+    PUSH(build->arena, run.options, "-fgpu-rdc");
+    const bool succeeded = run_logged(build, &run);
+    *ret = run.output;
+    return succeeded;
+}
+
+static bool compile_symbols(struct build *build, const struct lower_source *source, blob *ret)
+{
+    return compile_bitcode(build, source, 0, ret);
+}
+
 /* hiprtc's own linker needs a GPU. Clang can link bitcode into a compile instead, before it
  * optimises, which also inlines across sources. */
 static bool compile(struct build *build, const struct lower_source *sources, size_t count,
@@ -140,12 +157,11 @@ static bool compile(struct build *build, const struct lower_source *sources, siz
     struct arena *arena = build->arena;
     struct rtc_run whole = run_for(build, sources[0].lowered, sources[0].is_c, 0, "Code");
     for (size_t i = 1; i < count; i++) {
-        struct rtc_run part = run_for(build, sources[i].lowered, sources[i].is_c, i, "Bitcode");
-        PUSH(arena, part.options, "-fgpu-rdc");
-        if (!run_logged(build, &part))
+        blob part;
+        if (!compile_bitcode(build, &sources[i], i, &part))
             return false;
         const char *path = scratch_path(arena, build->scratch, arena_printf(arena, "%zu.bc", i));
-        const int r = file_write(path, part.output.data, part.output.len);
+        const int r = file_write(path, part.data, part.len);
         if (r < 0) {
             build->trouble = arena_printf(arena, "cannot write %s: %s", path, strerror(-r));
             return false;
@@ -158,4 +174,4 @@ static bool compile(struct build *build, const struct lower_source *sources, siz
     return succeeded;
 }
 
-const struct backend hiprtc_backend = {load, prepare_probe, preprocess, compile};
+const struct backend hiprtc_backend = {load, prepare_probe, preprocess, compile, compile_symbols};

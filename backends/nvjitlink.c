@@ -88,6 +88,16 @@ bool nvjitlink_link(struct build *build, const struct rtc *nvrtc,
             build->arena, "linking several sources needs %s, which is not installed", file_name);
         return false;
     }
+    int (*get_version)(unsigned *, unsigned *) = dlsym(linker.library, "nvJitLinkVersion");
+    unsigned major = 0;
+    unsigned minor = 0;
+    if (get_version && get_version(&major, &minor) == 0 && (int)minor < nvrtc->minor) {
+        build->trouble = arena_printf(build->arena,
+                                      "linking several sources needs nvJitLink %d.%d, to match "
+                                      "NVRTC, and the one found is %u.%u",
+                                      nvrtc->major, nvrtc->minor, major, minor);
+        return false;
+    }
     int (*add)(session, int, const void *, size_t, const char *) = find(&linker, "AddData");
     int (*complete)(session) = find(&linker, "Complete");
     int (*destroy)(session *) = find(&linker, "Destroy");

@@ -132,6 +132,22 @@ static bool compile_one(struct build *build, const struct lower_source *source, 
     return succeeded;
 }
 
+/* NVIDIA's tools only warn of an extern variable that nothing defines, and make one that holds
+ * zero. The linker names those in use. NVRTC names unused ones too, which relocatable code leaves
+ * out. */
+static bool uses_undefined_variable(const struct build *build, const struct lower_source *source)
+{
+    const char *log = build->log.data ? build->log.data : "";
+    if (strstr(log, "Unresolved extern variable") || !strstr(log, "#20044-D"))
+        return strstr(log, "Unresolved extern variable");
+    struct rtc_run run = {source->name, nvrtc_text_escape(build->arena, source->lowered),
+                          common_options(build, source->is_c, false), "PTX"};
+    PUSH(build->arena, run.options, "-rdc=true");
+    struct build quiet = *build;
+    const char *ptx = rtc_run(&nvrtc, &quiet, &run) ? (const char *)run.output.data : "";
+    return strstr(ptx, "\n.extern .global") || strstr(ptx, "\n.extern .const");
+}
+
 static bool compile(struct build *build, const struct lower_source *sources, size_t count,
                     blob *ret)
 {
@@ -144,9 +160,21 @@ static bool compile(struct build *build, const struct lower_source *sources, siz
     *ret = parts[0];
     if (count > 1 && !nvjitlink_link(build, &nvrtc, sources, parts, count, ret))
         return false;
+    if (uses_undefined_variable(build, sources)) {
+        text_puts(
+            &build->log,
+            "accd: error: an extern variable named above is used, but no source defines it\n");
+        return false;
+    }
     if (build->format == WIRE__FORMAT__PTX && ret->len > 0)
         ret->len = strnlen((const char *)ret->data, ret->len);
     return true;
 }
 
-const struct backend nvrtc_backend = {load, prepare_probe, preprocess, compile};
+static bool compile_symbols(struct build *build, const struct lower_source *source, blob *ret)
+{
+
+    return compile_one(build, source, WIRE__FORMAT__PTX, ret);
+}
+
+const struct backend nvrtc_backend = {load, prepare_probe, preprocess, compile, compile_symbols};

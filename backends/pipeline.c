@@ -103,6 +103,27 @@ static bool add_source(struct pipeline *pipeline, const Wire__Source *given)
     return true;
 }
 
+static const char *compile_survey(void *context, const struct lower_source *source,
+                                  size_t *ret_size)
+{
+    const struct pipeline *pipeline = context;
+    /* Warnings are about the missing bodies, and would be errors under -Werror. */
+    struct build quiet = *pipeline->build;
+    quiet.log = (struct text){.arena = quiet.arena};
+    quiet.options = (string_list){0};
+    FOR_EACH(option, pipeline->build->options)
+        if (!starts_with_any(*option, STRINGS("-W", "--warning-as-error")))
+            PUSH(quiet.arena, quiet.options, *option);
+    blob output;
+    if (pipeline->backend->compile_symbols(&quiet, source, &output)) {
+        *ret_size = output.len;
+        return output.len > 0 ? (const char *)output.data : "";
+    }
+    pipeline->build->trouble = quiet.trouble;
+    text_puts(&pipeline->build->log, text_string(&quiet.log));
+    return NULL;
+}
+
 static bool compile(struct pipeline *pipeline, blob *ret)
 {
     struct build *build = pipeline->build;
@@ -144,6 +165,8 @@ static bool build_module(struct pipeline *pipeline, const Wire__Job *job, blob *
              (struct requested_binding){job->bindings[i]->routine, job->bindings[i]->target,
                                         job->bindings[i]->device_types});
     lowering->target = build->target;
+    lowering->compile_survey = compile_survey;
+    lowering->context = pipeline;
     lowering->is_relocatable = job->n_sources == 1 && options_make_relocatable(build);
     return lower(lowering) && compile(pipeline, ret);
 }
@@ -155,6 +178,8 @@ static void report_routines(const struct lowering *lowering, Wire__Result *resul
         Wire__Routine *routine = ARENA_NEW(lowering->arena, Wire__Routine, 1);
         wire__routine__init(routine);
         routine->name = (char *)lowered->name;
+        routine->signature = (char *)lowered->signature;
+        routine->is_left_out = lowered->is_left_out;
         routine->file = (char *)lowered->place.file;
         routine->line = lowered->place.line;
         routine->level = (char *)lowered->level;

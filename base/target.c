@@ -4,14 +4,15 @@
 
 #include "base/text.h"
 
-enum { HOST_ARCH_NUMBER = 6, LONGEST_MODEL = 4 };
+/* A later generation is far more likely to be a slip, such as sm_900, than a real GPU. */
+enum { HOST_ARCH_NUMBER = 6, LAST_GENERATION = 29 };
 
 static bool parse_nvidia(struct arena *arena, const char *arch, struct target *ret)
 {
     const char *model = arch + strlen("sm_");
     const size_t digits = strspn(model, "0123456789");
     const char *suffix = model + digits;
-    if (digits < 2 || digits > LONGEST_MODEL ||
+    if (digits < 2 || strtoul(model, NULL, 10) / 10 > LAST_GENERATION ||
         !(!*suffix || word_in("a f", suffix, strlen(suffix))))
         return false;
     *ret =
@@ -25,7 +26,8 @@ static bool parse_amd(struct arena *arena, const char *arch, struct target *ret)
     const char *model = arch + strlen("gfx");
     const size_t digits = strspn(model, "0123456789abcdef");
     const char *features = model + digits;
-    if (digits < 3 || digits > LONGEST_MODEL || (*features && *features != ':') ||
+    if (digits < 3 || strtoul(arena_copy(arena, model, digits - 2), NULL, 10) > LAST_GENERATION ||
+        digits > 4 || (*features && *features != ':') ||
         features[strspn(features, "abcdefghijklmnopqrstuvwxyz:+-")])
         return false;
     const char *processor = arena_copy(arena, arch, (size_t)(features - arch));

@@ -136,7 +136,10 @@ static void describe(struct text *report, const accd_result *result)
     const struct accd_routine *routine;
     for (size_t i = 0; (routine = accd_result_routine(result, i)); i++)
         text_printf(report, "%s:%u: %s -> %s, by %s\n", routine->file, routine->line, routine->name,
-                    *routine->target ? routine->target : "its own body", routine->clause);
+                    *routine->target       ? routine->target
+                    : routine->is_left_out ? "left out"
+                                           : "its own body",
+                    routine->clause);
     text_printf(report, "%s: %s, %s\n", accd_result_arch(result),
                 origins[accd_result_origin(result)], accd_result_compiler(result));
 }

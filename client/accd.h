@@ -42,9 +42,11 @@ struct accd_routine {
     const char *name;
     const char *file; /* of the directive */
     unsigned line;
-    const char *level;  /* "seq", "vector", "worker", "gang", "gang(dim:2)" or "gang(dim:3)" */
-    const char *target; /* what calls reach; "" if that is the routine's own body */
-    const char *clause; /* the clauses that decided, such as `device_type(nvidia) bind(f)` */
+    const char *level;     /* "seq", "vector", "worker", "gang", "gang(dim:2)" or "gang(dim:3)" */
+    const char *target;    /* what calls reach; "" if that is the routine's own body */
+    const char *clause;    /* the clauses that decided, such as `device_type(nvidia) bind(f)` */
+    const char *signature; /* such as "float(float, int *)"; "" unless it is a free function */
+    int is_left_out;       /* a `nohost` routine, when the target is the host */
 };
 
 /* Building a request cannot fail: accd_compile reports a NULL argument or a lack of memory.

@@ -48,7 +48,8 @@ void result_set_reply(accd_result *result, const Wire__Reply *reply)
         const Wire__Routine *routine = compiled->routines[i];
         PUSH(&result->arena, result->routines,
              (struct accd_routine){routine->name, routine->file, routine->line, routine->level,
-                                   routine->target, routine->clause});
+                                   routine->target, routine->clause, routine->signature,
+                                   routine->is_left_out});
     }
 }
 

@@ -1,5 +1,5 @@
 # Writes OUTPUT, a C file that holds every file of FOLDER as shipped_headers[].
-file(GLOB names RELATIVE "${FOLDER}" "${FOLDER}/*")
+file(GLOB_RECURSE names RELATIVE "${FOLDER}" "${FOLDER}/*")
 set(source "#include \"backends/headers.h\"\nconst struct shipped_header shipped_headers[] = {\n")
 foreach(name IN LISTS names)
   file(READ "${FOLDER}/${name}" hex HEX)

@@ -6,10 +6,16 @@
 #include "directives/scan.h"
 #include "directives/signature.h"
 
+static bool is_shipped(struct place place)
+{
+    return starts_with(place.file, SHIPPED_HEADER_FOLDER "/");
+}
+
 static bool declares(const struct unit *unit, const char *name)
 {
     FOR_EACH(function, unit->functions)
-        if (equals((*function)->name, name) && !(*function)->is_member)
+        if (equals((*function)->name, name) && !(*function)->is_member &&
+            !is_shipped(function_place(*function)))
             return true;
     return false;
 }
@@ -41,7 +47,7 @@ bool builtins_has(const struct program *program, const struct unit *unit, const 
     struct prototype unused;
     return library_find_builtin(name, strlen(name), &unused) ||
            library_find_device_function(program->target.vendor, name, strlen(name), &unused) ||
-           is_in_vendor_header(unit, name);
+           library_is_other_builtin(name) || is_in_vendor_header(unit, name);
 }
 
 void builtins_declare_device_function(const struct program *program, struct unit *unit,
@@ -85,7 +91,7 @@ static bool is_bound(const struct program *program, const struct function *funct
 
 static bool may_collide(const struct function *function)
 {
-    return !function->is_kernel && !function->is_template &&
+    return !function->is_kernel && !is_shipped(function_place(function)) &&
            (!*function->scope->full_path || function->has_c_linkage);
 }
 
@@ -95,9 +101,15 @@ static bool takes_over(struct program *program, struct function *function)
     const char *name = function->name;
     if (!may_collide(function) || !(function->body || is_bound(program, function)))
         return false;
+    /* `template <class T> T max(T, T)` would lose to the vendor's plain overloads. */
+    if (function->is_template)
+        return library_is_overloaded(name, strlen(name)) &&
+               !strpbrk(signature_parameters(function), "<:");
     if (starts_with(name, "make_") && library_is_builtin_type(name + strlen("make_")))
         return scan_find_type(function->unit, function->scope, name + strlen("make_")) != NULL;
-    return builtins_has(program, function->unit, name) &&
+    /* No list of the intrinsics is complete, and NVRTC would call one in place of the target. */
+    const bool may_be_intrinsic = starts_with(name, "__") && is_bound(program, function);
+    return (may_be_intrinsic || builtins_has(program, function->unit, name)) &&
            (function->has_c_linkage || has_arithmetic_parameters(function));
 }
 
@@ -124,7 +136,7 @@ static void rename_function(const struct program *program, struct unit *unit,
 {
     struct function *first = NULL;
     FOR_EACH(function, name->functions)
-        if (!first && (*function)->unit == unit)
+        if (!first && (*function)->unit == unit && !is_shipped(function_place(*function)))
             first = *function;
     if (!first)
         return;
@@ -138,14 +150,18 @@ static void rename_function(const struct program *program, struct unit *unit,
                     name->replacement, first->name, first->name);
     bool is_declared = false;
     for (token_index at = 1; at < unit->end; at++) {
-        if (program_name_at(program, unit, at) != name)
+        if (program_name_at(program, unit, at) != name || is_shipped(unit_token(unit, at)->place))
             continue;
         if (at < first->first && !is_declared && !unit_is(unit, at + 1, ";")) {
             declare_early(first, name->replacement);
             is_declared = true;
         }
-        const bool is_in_std = unit_is(unit, at - 1, "::") && unit_is(unit, at - 2, "std");
+        const bool is_in_std = unit_is(unit, at - 1, "::") && unit_is(unit, at - 2, "std") &&
+                               !(unit_is(unit, at - 3, "::") && unit_is(unit, at - 4, "cuda"));
         const token_index start = at - (is_in_std ? 2 : unit_is(unit, at - 1, "::"));
+        if (unit_is(unit, start - 1, "using") && keeps_overloads)
+            unit_surround(unit, at, "",
+                          arena_printf(program->arena, "; using ::%s", name->replacement));
         if (unit_is(unit, start - 1, "using") || (is_in_std && unit_in(unit, at, "min max")))
             continue;
         if (is_in_std)
@@ -164,10 +180,11 @@ static void drop_redeclaration(struct program *program, struct function *functio
     const bool is_known = is_builtin || library_find_device_function(program->target.vendor, name,
                                                                      strlen(name), &prototype);
     const bool agrees =
-        !is_known || equals(signature_text(function), prototype_text(program->arena, prototype));
+        is_known ? equals(signature_text(function), prototype_text(program->arena, prototype))
+                 : function->has_c_linkage;
     if (agrees && !function->shares_declaration)
         unit_drop(function->unit, function->first, function->last);
-    else if (!agrees && !is_builtin)
+    else if (!agrees && is_known && !is_builtin)
         program_error(program, function_place(function), "'%s' is %s in the device library, not %s",
                       name, prototype_text(program->arena, prototype), signature_text(function));
 }
@@ -175,7 +192,8 @@ static void drop_redeclaration(struct program *program, struct function *functio
 static void separate_name(struct program *program, struct name *name)
 {
     const struct function *any = name->functions.items[0];
-    if (!builtins_has(program, any->unit, any->name) && !starts_with(any->name, "make_"))
+    if (!builtins_has(program, any->unit, any->name) && !starts_with(any->name, "make_") &&
+        !name->has_routine)
         return;
     program_group(program, name);
     FOR_EACH(function, name->functions)
@@ -187,7 +205,8 @@ static void separate_name(struct program *program, struct name *name)
         return;
     }
     FOR_EACH(function, name->functions)
-        if (may_collide(*function) && builtins_has(program, any->unit, any->name) &&
+        if (may_collide(*function) && !(*function)->is_template &&
+            builtins_has(program, any->unit, any->name) &&
             !symbol_definition((*function)->symbol, NULL))
             drop_redeclaration(program, *function);
 }
@@ -195,7 +214,7 @@ static void separate_name(struct program *program, struct name *name)
 static void separate_tokens(const struct program *program, struct unit *unit)
 {
     for (const struct type_name *type = unit->types; type; type = type->hh.next) {
-        if (!library_is_builtin_type(type->path))
+        if (!library_is_builtin_type(type->path) || !(type->first || type->members))
             continue;
         const char *replacement = arena_printf(program->arena, "__accd_%s", type->path);
         for (token_index at = 1; at < unit->end; at++)

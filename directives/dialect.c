@@ -119,3 +119,43 @@ void dialect_cuda_for_host(struct unit *unit)
             unit_respell(unit, at, "inline __attribute__((always_inline))");
     }
 }
+
+static void place_c_variable(const struct program *program, struct unit *unit,
+                             struct extent variable)
+{
+    token_index end = variable.first;
+    while (end < variable.last && !unit_is(unit, end, "="))
+        end = unit_skip(unit, end);
+    const bool is_const = unit_has(unit, variable.first, end, "const");
+    const bool is_static = unit_has(unit, variable.first, end, "static");
+    const bool is_linked = !is_static && (program->units.count > 1 || program->is_relocatable);
+    /* In C++ a constant is private to its unit unless it says otherwise. */
+    if (is_linked && is_const && end < variable.last &&
+        !unit_has(unit, variable.first, end, "extern"))
+        unit_surround(unit, variable.first, "extern ", "");
+    if (!(is_static && is_const) &&
+        !unit_has(unit, variable.first, end, "device constant shared managed asm __asm__"))
+        unit_surround(unit, variable.first, "__attribute__((device)) ", "");
+}
+
+void dialect_everything_on_gpu(const struct program *program, struct unit *unit)
+{
+    FOR_EACH(variable, unit->variables)
+        if (unit->is_c)
+            place_c_variable(program, unit, *variable);
+    /* NVRTC has an option for the rest. */
+    if (program->target.vendor != VENDOR_AMD)
+        return;
+    const char *prologue = arena_strdup(unit->arena, text_string(&unit->prologue));
+    unit->prologue.length = 0;
+    text_printf(&unit->prologue, "#pragma clang force_cuda_host_device begin\n%s", prologue);
+    /* Clang would make a kernel template a device function too, and reject its instances. */
+    FOR_EACH(each, unit->functions) {
+        const struct function *function = *each;
+        if (!function->is_kernel || !function->is_template)
+            continue;
+        unit_surround(unit, function->first, "_Pragma(\"clang force_cuda_host_device end\") ", "");
+        unit_surround(unit, function->body ? function->body : function->last, "",
+                      " _Pragma(\"clang force_cuda_host_device begin\")");
+    }
+}

@@ -7,3 +7,5 @@
 void dialect_c_for_gpu(const struct program *program, struct unit *unit);
 /* Removes CUDA's execution spaces, which the host's compiler does not know. */
 void dialect_cuda_for_host(struct unit *unit);
+/* Makes every function one that the GPU can call, and in C every variable one that it can use. */
+void dialect_everything_on_gpu(const struct program *program, struct unit *unit);

@@ -1,31 +1,8 @@
 #include "directives/forwarder.h"
 
 #include "directives/builtins.h"
-#include "directives/declarator.h"
 #include "directives/signature.h"
-
-static const char traits[] =
-    "#line 1 \"accd-bindings\"\n"
-    "#ifdef __clang__\n"
-    "#pragma clang diagnostic ignored \"-Weverything\"\n"
-    "#else\n"
-    "#pragma nv_diag_suppress 177, 2473\n"
-    "#endif\n"
-    "namespace __accd {\n"
-    "template <class F> struct type_of;\n"
-    "template <class R, class... A> struct type_of<R(A...)> {\n"
-    "    typedef R result; typedef R plain(A...); typedef void parameters(A...);\n"
-    "};\n"
-    "#ifdef __cpp_noexcept_function_type\n"
-    "template <class R, class... A> struct type_of<R(A...) noexcept> : type_of<R(A...)> {};\n"
-    "#endif\n"
-    "template <int I, class F> struct parameter;\n"
-    "template <class A, class... B> struct parameter<0, void(A, B...)> { typedef A type; };\n"
-    "template <int I, class A, class... B>\n"
-    "struct parameter<I, void(A, B...)> : parameter<I - 1, void(B...)> {};\n"
-    "template <class A, class B> struct same { static const bool value = false; };\n"
-    "template <class A> struct same<A, A> { static const bool value = true; };\n"
-    "}\n";
+#include "directives/typenames.h"
 
 /* Generated code for one function's type, in one unit. */
 struct writer {
@@ -42,48 +19,18 @@ const char *forwarder_mark(struct arena *arena, size_t number)
     return arena_printf(arena, "/* binding %zu */", number);
 }
 
-/* Declares a twin of the function under a name that has no overloads, to get at its type. */
-static const char *name_type(const struct writer *writer, const struct function *function,
-                             const char *label)
-{
-    const struct unit *unit = function->unit;
-    struct text *out = writer->out;
-    text_printf(out, "%s%s__attribute__((device))", writer->line_marker, function->scope->opening);
-    for (token_index at = function->first; at <= function->head_last; at++) {
-        const bool is_specifier =
-            at < function->name_first &&
-            (unit_in(unit, at, SPECIFIER_WORDS) || unit_token(unit, at)->kind == TOKEN_STRING);
-        if (unit_skip_attribute(unit, at) > at) {
-            at = unit_skip_attribute(unit, at) - 1;
-        } else if (at == function->name_first) {
-            text_printf(out, " __accd_twin_%s", label);
-            at = function->name_last;
-        } else if (!is_specifier) {
-            text_puts(out, at == function->first || unit_is(unit, at - 1, ")") ? " " : "");
-            unit_copy_token(unit, at, out);
-        }
-    }
-    text_printf(
-        out, ";%s\n%stypedef __accd::type_of<decltype(::%s__accd_twin_%s)> __accd_type_%s;\n",
-        function->scope->closing, writer->line_marker, function->scope->full_path, label, label);
-    return arena_printf(writer->arena, "__accd_type_%s", label);
-}
-
 static struct writer start_writer(const struct binding *binding, const struct function *function,
                                   size_t number, const char *role)
 {
-    struct unit *unit = function->unit;
+    struct arena *arena = function->unit->arena;
     const struct place place = binding->choice.application->place;
-    struct writer writer = {.arena = unit->arena,
-                            .out = &unit->epilogue,
-                            .function = function,
-                            .line_marker = arena_printf(unit->arena, "#line %u %s\n", place.line,
-                                                        string_literal(unit->arena, place.file)),
-                            .mark = forwarder_mark(unit->arena, number)};
-    if (!strstr(text_string(writer.out), traits))
-        text_puts(writer.out, traits);
-    writer.type = name_type(&writer, function, arena_printf(unit->arena, "%zu%s", number, role));
-    return writer;
+    return (struct writer){.arena = arena,
+                           .out = &function->unit->epilogue,
+                           .function = function,
+                           .type = typenames_declare(
+                               function, place, arena_printf(arena, "%zu%s", number, role), true),
+                           .line_marker = typenames_line_marker(arena, place),
+                           .mark = forwarder_mark(arena, number)};
 }
 
 /* `a0, a1` with each one's type in front, as parameters or as casts that pass them on unchanged. */
@@ -170,14 +117,14 @@ static void neutralise(const struct function *function)
     }
 }
 
-/* Not if another unit, or a later link, may need its symbol. NVRTC then ignores `always_inline`,
- * and inlines so small a function of its own accord. */
+/* Not if another unit, or a later link, may need its symbol or has one of its own, which must then
+ * be an error. NVRTC then ignores `always_inline`, and inlines so small a function of its own
+ * accord. */
 static bool may_be_inline(const struct program *program, const struct binding *binding)
 {
     const struct function *definition = symbol_definition(binding->routine->symbol, NULL);
-    FOR_EACH(each, binding->routine->symbol->declarations)
-        if ((*each)->unit != binding->declaration->unit)
-            return false;
+    if (program->units.count > 1)
+        return binding->declaration->is_internal;
     return !program->is_relocatable || !definition || definition->is_inline ||
            definition->is_internal;
 }
@@ -203,10 +150,8 @@ void forwarder_add(struct program *program, const struct binding *binding, size_
         write_assertion(&writer, "parameters",
                         arena_printf(program->arena, "void %s", binding->symbol_parameters));
     if (binding->exact && binding->exact->unit == routine->unit) {
-        const char *label = arena_printf(program->arena, "%zu_exact", number);
-        write_assertion(
-            &writer, "plain",
-            arena_printf(program->arena, "%s::plain", name_type(&writer, binding->exact, label)));
+        const struct writer exact = start_writer(binding, binding->exact, number, "_exact");
+        write_assertion(&writer, "plain", arena_printf(program->arena, "%s::plain", exact.type));
     }
     const char *target = reach_target(program, &writer, binding, number);
 

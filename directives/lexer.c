@@ -156,6 +156,7 @@ static struct token take_preprocessor_line(struct lexer *lexer)
         lexer->place.line = (uint32_t)strtoul(number, &rest, 10) - 1;
         if (*skip_blanks(rest) == '"')
             lexer->place.file = unquote(lexer->arena, skip_blanks(rest), true);
+        lexer->place.file += starts_with(lexer->place.file, "./") ? 2 : 0;
     }
     return token;
 }

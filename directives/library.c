@@ -154,9 +154,21 @@ bool library_find_builtin(const char *name, size_t length, struct prototype *ret
            (find(libdevice, name, length, ret) || find(other_builtins, name, length, ret));
 }
 
+bool library_is_other_builtin(const char *name)
+{
+    const size_t length = strlen(name);
+    if (!starts_with(name, "__"))
+        return word_in(
+            "clock fdivide free isfinite isinf isnan malloc memcpy memset printf signbit", name,
+            length);
+    struct prototype unused;
+    return !strstr(name, "half") && find(libdevice, name + 2, length - 2, &unused);
+}
+
 bool library_is_overloaded(const char *name, size_t length)
 {
     static const char names[] =
+        "isfinite isinf isnan signbit "
         "abs acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 "
         "expm1 fabs fdim floor fma fmax fmin fmod frexp hypot ilogb ldexp lgamma llrint llround "
         "log log10 log1p log2 logb lrint lround max min modf nearbyint nextafter pow remainder "

@@ -3,9 +3,12 @@
 #include "directives/bodies.h"
 #include "directives/builtins.h"
 #include "directives/dialect.h"
+#include "directives/explain.h"
 #include "directives/forwarder.h"
 #include "directives/reach.h"
 #include "directives/scan.h"
+#include "directives/signature.h"
+#include "directives/survey.h"
 
 struct lowering_state {
     struct program program;
@@ -36,9 +39,9 @@ static struct unit *read_unit(struct program *program, const struct lower_source
     return NULL;
 }
 
-static void add_source(const struct lowering *lowering, const struct lower_source *source)
+static void add_source(const struct lowering *lowering, struct program *program,
+                       const struct lower_source *source)
 {
-    struct program *program = &lowering->state->program;
     struct unit *unit = read_unit(program, source, source->preprocessed.text);
     if (!unit)
         return;
@@ -55,38 +58,102 @@ static void add_source(const struct lowering *lowering, const struct lower_sourc
         program_add_unit(program, unit);
 }
 
-static void check(const struct lowering *lowering)
+static bool read_program(const struct lowering *lowering, struct text *log, struct program *ret)
 {
-    struct program *program = &lowering->state->program;
+    *ret = (struct program){.arena = lowering->arena,
+                            .target = lowering->target,
+                            .is_relocatable = lowering->is_relocatable,
+                            .log = log};
     FOR_EACH(source, lowering->sources)
-        add_source(lowering, source);
-    if (program->errors)
-        return;
+        add_source(lowering, ret, source);
+    return ret->errors == 0;
+}
+
+static void collect_routines(const struct lowering *lowering, struct program *program)
+{
     FOR_EACH(unit, program->units)
         routines_collect(program, *unit);
     FOR_EACH(binding, lowering->bindings)
         routines_add_binding(program, binding);
     FOR_EACH(routine, program->routines)
         routines_check(program, *routine);
-    if (program->errors)
-        return;
-    lowering->state->bindings = targets_resolve(program);
-    reach_prune(program);
-    bodies_check(program);
 }
 
-static void rewrite_for_gpu(struct program *program, const binding_list *bindings)
+static void adapt_for_gpu(struct program *program)
 {
-    /* NVRTC has an option for this. */
-    if (program->target.vendor == VENDOR_AMD)
-        FOR_EACH(unit, program->units)
-            text_puts(&(*unit)->prologue, "#pragma clang force_cuda_host_device begin\n");
     builtins_separate(program);
-    FOR_EACH(unit, program->units)
+    FOR_EACH(unit, program->units) {
         if ((*unit)->is_c)
             dialect_c_for_gpu(program, *unit);
-    for (size_t i = 0; i < bindings->count; i++)
-        forwarder_add(program, &bindings->items[i], i + 1);
+        dialect_everything_on_gpu(program, *unit);
+    }
+}
+
+static bool enlist_doubtful_bindings(struct program *program)
+{
+    bool has_doubt = false;
+    FOR_EACH(routine, program->routines) {
+        const struct bind bind = routine_choose(program, *routine, &program->target).selection.bind;
+        string_list names = {0};
+        PUSH(program->arena, names, unqualified((*routine)->name));
+        PUSH(program->arena, names, targets_function_name(program->arena, bind));
+        has_doubt |= bind.name && survey_enlist(program, &names);
+    }
+    return has_doubt;
+}
+
+/* Spends `draft` on the survey, and reads the program again with the answers. */
+static bool start_over_with_survey(const struct lowering *lowering, struct program *draft,
+                                   struct program *ret)
+{
+    reach_prune(draft);
+    adapt_for_gpu(draft);
+    if (!read_program(lowering, lowering->log, ret))
+        return false;
+    for (size_t i = 0; i < draft->units.count; i++) {
+        struct unit *surveyed = draft->units.items[i];
+        if (!survey_prepare(surveyed))
+            continue;
+        struct lower_source source = lowering->sources.items[i];
+        source.lowered = unit_write(surveyed);
+        size_t size;
+        const char *output = lowering->compile_survey(lowering->context, &source, &size);
+        if (!output)
+            return false;
+        if (!survey_read(surveyed, output, size, ret->units.items[i]))
+            program_error(ret, (struct place){source.name, 0},
+                          "cannot tell the types of the bound routines");
+    }
+    collect_routines(lowering, ret);
+    return ret->errors == 0;
+}
+
+static bool find_routines(const struct lowering *lowering, struct program *ret)
+{
+    /* What a draft says is kept only if there is no need to start over. */
+    struct text draft_log = {.arena = lowering->arena};
+    if (read_program(lowering, &draft_log, ret))
+        collect_routines(lowering, ret);
+    if (ret->errors || !enlist_doubtful_bindings(ret)) {
+        text_puts(lowering->log, text_string(&draft_log));
+        ret->log = lowering->log;
+        return ret->errors == 0;
+    }
+    struct program draft = *ret;
+    const bool succeeded = start_over_with_survey(lowering, &draft, ret);
+    program_release(&draft);
+    return succeeded;
+}
+
+static bool is_listed(const struct lowering *lowering, const struct lowered_routine *routine)
+{
+    FOR_EACH(listed, lowering->routines)
+        if (listed->place.line == routine->place.line &&
+            equals(listed->place.file, routine->place.file) &&
+            equals(listed->name, routine->name) && equals(listed->signature, routine->signature) &&
+            equals(listed->target, routine->target))
+            return true;
+    return false;
 }
 
 static void report_routines(struct lowering *lowering)
@@ -95,13 +162,19 @@ static void report_routines(struct lowering *lowering)
     const struct binding *next_bound = lowering->state->bindings.items;
     FOR_EACH(routine, program->routines) {
         const struct choice choice = routine_choose(program, *routine, &program->target);
-        const bool is_absent = (*routine)->nohost && program->target.vendor == VENDOR_HOST;
+        struct function *function = choice.application->function;
+        const bool is_left_out = (*routine)->nohost && program->target.vendor == VENDOR_HOST;
         const bool is_bound = choice.selection.bind.name && next_bound;
-        PUSH(lowering->arena, lowering->routines,
-             (struct lowered_routine){(*routine)->name, choice.application->place,
-                                      level_name(choice.selection.level),
-                                      is_bound ? (next_bound++)->name : "",
-                                      is_absent ? "nohost" : choice.selection.clause});
+        const struct lowered_routine lowered = {(*routine)->name,
+                                                function ? signature_text(function) : "",
+                                                choice.application->place,
+                                                level_name(choice.selection.level),
+                                                is_bound ? (next_bound++)->name : "",
+                                                is_left_out ? "nohost" : choice.selection.clause,
+                                                is_left_out};
+        /* Each source has its own copy of a header's static routine. */
+        if (!function || !function->is_internal || !is_listed(lowering, &lowered))
+            PUSH(lowering->arena, lowering->routines, lowered);
     }
 }
 
@@ -109,18 +182,21 @@ bool lower(struct lowering *lowering)
 {
     lowering->state = ARENA_NEW(lowering->arena, struct lowering_state, 1);
     struct program *program = &lowering->state->program;
-    *program = (struct program){.arena = lowering->arena,
-                                .target = lowering->target,
-                                .is_relocatable = lowering->is_relocatable,
-                                .log = lowering->log};
-    check(lowering);
+    if (!find_routines(lowering, program))
+        return false;
+    const binding_list bindings = lowering->state->bindings = targets_resolve(program);
+    reach_prune(program);
+    bodies_check(program);
     if (program->errors)
         return false;
+
     if (program->target.vendor != VENDOR_HOST)
-        rewrite_for_gpu(program, &lowering->state->bindings);
+        adapt_for_gpu(program);
     else
         FOR_EACH(unit, program->units)
             dialect_cuda_for_host(*unit);
+    for (size_t i = 0; i < bindings.count; i++)
+        forwarder_add(program, &bindings.items[i], i + 1);
     for (size_t i = 0; i < program->units.count; i++)
         lowering->sources.items[i].lowered = unit_write(program->units.items[i]);
     report_routines(lowering);
@@ -129,10 +205,7 @@ bool lower(struct lowering *lowering)
 
 void lower_explain_failure(struct lowering *lowering, const char *compiler_log)
 {
-    const binding_list *bindings = &lowering->state->bindings;
-    for (size_t i = 0; i < bindings->count; i++)
-        if (strstr(compiler_log, forwarder_mark(lowering->arena, i + 1)))
-            targets_report_mismatch(&lowering->state->program, &bindings->items[i]);
+    explain_failure(&lowering->state->program, &lowering->state->bindings, compiler_log);
 }
 
 void lower_release(struct lowering *lowering)

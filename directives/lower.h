@@ -15,10 +15,12 @@ struct lower_source {
 /* What a routine came to on the target. */
 struct lowered_routine {
     const char *name;
+    const char *signature;
     struct place place;
     const char *level;
     const char *target; /* "" for its own body */
     const char *clause;
+    bool is_left_out;
 };
 
 struct lowering {
@@ -28,6 +30,11 @@ struct lowering {
     VECTOR(struct lower_source) sources;
     VECTOR(struct requested_binding) bindings;
     struct text *log;
+    /* Compiles a source for a GPU into anything that shows its kernels' symbols. Returns NULL once
+     * it has logged why it cannot. See survey.h. */
+    const char *(*compile_survey)(void *context, const struct lower_source *source,
+                                  size_t *ret_size);
+    void *context;
 
     VECTOR(struct lowered_routine) routines; /* the output */
     struct lowering_state *state;

@@ -1,5 +1,6 @@
 #include "directives/program.h"
 
+#include "directives/library.h"
 #include "directives/signature.h"
 
 enum { MESSAGE_LIMIT = 50 };
@@ -9,6 +10,10 @@ void program_add_unit(struct program *program, struct unit *unit)
     PUSH(program->arena, program->units, unit);
     FOR_EACH(each, unit->functions) {
         struct function *function = *each;
+        /* The templates in accd's <math.h> belong with the vendor's own overloads, and like members
+         * are never looked up. */
+        function->is_member |= function->is_template && starts_with(function_place(function).file,
+                                                                    SHIPPED_HEADER_FOLDER "/");
         if (function->is_member)
             continue;
         struct name *name = program_name(program, function->name, strlen(function->name));
@@ -71,7 +76,7 @@ struct name *program_name_at(const struct program *program, const struct unit *u
 static bool is_same_overload(struct function *a, struct function *b)
 {
     return equals(a->scope->path, b->scope->path) && a->is_template == b->is_template &&
-           equals(signature_parameters(a), signature_parameters(b));
+           signature_has_same_parameters(a, b);
 }
 
 /* A later declaration inherits the linkage of the first. */

@@ -89,7 +89,7 @@ static void mark_needed(struct walk *walk, const struct unit *unit)
     mark_mentions(walk, unit, next, unit->end - 1);
 }
 
-static void prune_function(struct program *program, const struct function *function)
+static void prune_function(struct program *program, struct function *function)
 {
     const bool is_on_host = program->target.vendor == VENDOR_HOST;
     /* A bound routine is needed for its forwarder, which then drops the body. */
@@ -101,7 +101,8 @@ static void prune_function(struct program *program, const struct function *funct
                         "the kernel '%s' is left out of a host module", function->name);
     /* Its types may be unknown on this target, so not even a declaration stays unless it must. */
     const bool is_mentioned = !function->is_member && name_of(program, function)->marks & NEEDED;
-    if (function->is_kernel || (!is_mentioned && !function->shares_declaration))
+    function->is_pruned = function->is_kernel || (!is_mentioned && !function->shares_declaration);
+    if (function->is_pruned)
         unit_drop(function->unit, function->first, function->last);
     else if (is_absent)
         unit_drop_body(function);

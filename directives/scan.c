@@ -219,6 +219,7 @@ static void scan_using(struct scanner *scanner, const struct scope *scope, token
     } else {
         const token_index name = first + 1 + unit_is(unit, first + 1, "::");
         PUSH(scanner->arena, unit->used_paths, unit_join(unit, name, last - 1));
+        add_type(scanner, scope, last - 1);
     }
 }
 
@@ -254,7 +255,13 @@ static token_index scan_declaration(struct scanner *scanner, const struct scope 
     scan_class(scanner, scope, first, declaration.last, &class_name);
     FOR_EACH(found, declaration.functions)
         place_function(scanner, found->function, found->qualifier);
-    return declaration.last;
+    const token_index last = declaration.last;
+    const bool is_type_alone = unit_in(unit, last - 2, "struct union enum") ||
+                               (unit_is(unit, last - 1, "}") &&
+                                !unit_is(unit, unit->tokens.items[last - 1].partner - 1, "="));
+    if (declaration.functions.count == 0 && !is_type_alone && last > first + 1)
+        PUSH(scanner->arena, unit->variables, (struct extent){first, last});
+    return last;
 }
 
 /* Places the pragmas in front of and inside the tokens from `first` to `last`. */

@@ -1,8 +1,7 @@
 #include "directives/signature.h"
 
-#include <inttypes.h>
-
 #include "directives/declarator.h"
+#include "directives/library.h"
 #include "directives/scan.h"
 
 #define IGNORED_WORDS \
@@ -11,12 +10,18 @@
 /* Typedefs can refer to each other in a way that doubles the text at each step. */
 enum { EXPANSION_LIMIT = 2000, DEPTH_LIMIT = 64 };
 
+struct tally {
+    unsigned expansions;
+    bool has_doubt;   /* about what a name or an array bound stands for */
+    uint64_t layouts; /* of the classes that are passed by value */
+};
+
 struct speller {
     const struct unit *unit;
     const struct scope *scope;
     bool with_layout;
     unsigned depth;
-    unsigned *expansions;
+    struct tally *tally;
 };
 
 static void spell_type(struct speller speller, token_index at, token_index end, struct text *out);
@@ -107,7 +112,7 @@ static void spell_named_type(struct speller speller, const char *name, struct te
         {"int64_t std::int64_t", "long long"},   {"uint64_t std::uint64_t", "unsigned long long"},
     };
     const struct type_name *type = scan_find_type(speller.unit, speller.scope, name);
-    const bool may_expand = type && ++*speller.expansions < EXPANSION_LIMIT;
+    const bool may_expand = type && ++speller.tally->expansions < EXPANSION_LIMIT;
     if (may_expand)
         speller.scope = type->scope;
     /* `typedef struct s s` names itself. */
@@ -118,12 +123,20 @@ static void spell_named_type(struct speller speller, const char *name, struct te
         spell_type(speller, type->first, type->last + 1, out);
         return;
     }
-    for (size_t i = 0; i < COUNT_OF(vendor_types) && !type; i++)
-        if (word_in(vendor_types[i][0], name, strlen(name)))
+    bool is_known =
+        type ? may_expand && (type->members || type->first) : library_is_builtin_type(name);
+    for (size_t i = 0; i < COUNT_OF(vendor_types) && !type; i++) {
+        if (word_in(vendor_types[i][0], name, strlen(name))) {
             name = vendor_types[i][1];
+            is_known = true;
+        }
+    }
+    speller.tally->has_doubt |= !is_known;
     text_puts(out, type ? type->path : name);
-    if (may_expand && type->members && speller.with_layout)
-        text_printf(out, "#%" PRIx64, layout_hash(speller, type->members));
+    if (may_expand && type->members && speller.with_layout) {
+        const uint64_t layout = layout_hash(speller, type->members);
+        speller.tally->layouts = fnv_add(speller.tally->layouts, &layout, sizeof layout);
+    }
 }
 
 static void spell_builtin_type(const struct unit *unit, const token_index *words, size_t count,
@@ -177,6 +190,11 @@ static void spell_declarator(struct speller speller, token_index at, token_index
 {
     const struct unit *unit = speller.unit;
     while ((at = skip_ignored(unit, at)) < end) {
+        for (token_index inside = at + 1;
+             unit_is(unit, at, "[") && inside + 1 < unit_skip(unit, at); inside++)
+            speller.tally->has_doubt |= unit_token(unit, inside)->kind != TOKEN_NUMBER ||
+                                        *unit_token(unit, inside)->start == '0';
+        speller.tally->has_doubt |= unit_is(unit, at, "::");
         const bool is_grouping = unit_is(unit, at, "(") && unit_in(unit, at + 1, "* & &&");
         if (unit_is(unit, at, "(") && !is_grouping)
             spell_parameters(speller, at, out);
@@ -196,6 +214,7 @@ static void spell_type(struct speller speller, token_index at, token_index end, 
     const struct unit *unit = speller.unit;
     if (++speller.depth > DEPTH_LIMIT) {
         text_puts(out, unit_join(unit, at, end - 1));
+        speller.tally->has_doubt = true;
         return;
     }
     token_index builtin_words[4];
@@ -240,11 +259,10 @@ static token_index trailing_result(const struct function *function)
 }
 
 static const char *spell_function(const struct function *function, bool with_result,
-                                  bool with_layout)
+                                  struct tally *tally)
 {
     const struct unit *unit = function->unit;
-    unsigned expansions = 0;
-    const struct speller speller = {unit, function->scope, with_layout, 0, &expansions};
+    const struct speller speller = {unit, function->scope, with_result, 0, tally};
     struct text text = {.arena = unit->arena};
     const token_index trailing = trailing_result(function);
     if (with_result && trailing)
@@ -264,25 +282,48 @@ static const char *spell_function(const struct function *function, bool with_res
 const char *signature_parameters(struct function *function)
 {
     if (!function->signature)
-        function->signature = spell_function(function, false, false);
+        function->signature = spell_function(function, false, &(struct tally){0});
     return function->signature;
 }
 
 const char *signature_text(struct function *function)
 {
-    return spell_function(function, true, false);
+    return spell_function(function, true, &(struct tally){0});
+}
+
+bool signature_is_certain(const struct function *function)
+{
+    struct tally tally = {0};
+    spell_function(function, true, &tally);
+    return !tally.has_doubt;
+}
+
+bool signature_has_same_parameters(struct function *a, struct function *b)
+{
+    if (a->exact_parameters && b->exact_parameters)
+        return equals(a->exact_parameters, b->exact_parameters);
+    return equals(signature_parameters(a), signature_parameters(b));
 }
 
 bool signature_agrees_across_units(const struct function *a, const struct function *b)
 {
     struct arena *arena = a->unit->arena;
-    return equals(string_replace(arena, spell_function(a, true, true), "long long", "long"),
-                  string_replace(arena, spell_function(b, true, true), "long long", "long"));
+    struct tally of_a = {0};
+    struct tally of_b = {0};
+    /* long and long long are passed alike, and int64_t is one or the other. */
+    const bool is_spelt_alike =
+        equals(string_replace(arena, spell_function(a, true, &of_a), "long long", "long"),
+               string_replace(arena, spell_function(b, true, &of_b), "long long", "long"));
+    if (is_spelt_alike && of_a.layouts != of_b.layouts)
+        return false;
+    if (a->exact_shape && b->exact_shape && (of_a.has_doubt || of_b.has_doubt))
+        return equals(a->exact_shape, b->exact_shape);
+    return is_spelt_alike;
 }
 
 unsigned signature_arity(const struct function *function)
 {
-    if (equals(spell_function(function, false, false), "()"))
+    if (equals(spell_function(function, false, &(struct tally){0}), "()"))
         return 0;
     const token_index close = unit_skip(function->unit, function->parameters) - 1;
     unsigned count = 0;

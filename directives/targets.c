@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "directives/builtins.h"
+#include "directives/library.h"
 #include "directives/signature.h"
 
 /* From libsupc++. */
@@ -44,6 +45,12 @@ static bool parse_sought(struct arena *arena, struct bind bind, struct sought *r
     return parse_mangled(arena, bind.name, ret);
 }
 
+const char *targets_function_name(struct arena *arena, struct bind bind)
+{
+    struct sought sought;
+    return bind.name && parse_sought(arena, bind, &sought) ? unqualified(sought.name) : "";
+}
+
 static function_list find_candidates(struct program *program, const struct application *application,
                                      const struct sought *sought)
 {
@@ -77,7 +84,7 @@ static struct function *find_match(function_list candidates, struct function *ro
         struct function *candidate = *each;
         const bool is_local = candidate->unit == routine->unit;
         if (!candidate->is_template && (!match || (is_local && match->unit != routine->unit)) &&
-            (equals(signature_parameters(candidate), signature_parameters(routine)) ||
+            (signature_has_same_parameters(candidate, routine) ||
              (!is_local && signature_agrees_across_units(candidate, routine))))
             match = candidate;
     }
@@ -92,14 +99,24 @@ static bool refuse(struct program *program, const struct binding *binding, const
     va_start(arguments, format);
     text_vprintf(&reason, format, arguments);
     va_end(arguments);
-    program_error(program, binding->choice.application->place, "cannot bind '%s' to '%s': %s",
-                  binding->routine->name, binding->choice.selection.bind.name, reason.data);
+    program_error(program, binding->choice.application->place, "cannot bind '%s' to '%s'%s: %s",
+                  binding->routine->name, binding->choice.selection.bind.name,
+                  binding->choice.application->is_from_request ? ", as the request asks" : "",
+                  reason.data);
     return false;
 }
 
 void targets_report_mismatch(struct program *program, const struct binding *binding)
 {
     const char *type = signature_text(binding->declaration);
+    struct prototype library;
+    if (!binding->candidate && library_find_device_function(program->target.vendor, binding->name,
+                                                            strlen(binding->name), &library)) {
+        refuse(program, binding,
+               "the routine's signature is %s, but the device library's is %s(%s)", type,
+               library.result, library.parameters);
+        return;
+    }
     if (!binding->candidate) {
         refuse(program, binding,
                "the sources do not define it, and %s has no built-in or device library function of "
@@ -146,6 +163,11 @@ static bool check_clause(struct program *program, struct binding *binding,
     const struct routine *target = routine_of(match);
     if (target && routine_choose(program, target, device).selection.bind.name)
         return refuse(program, binding, "the target is itself bound on %s", device->arch);
+    const enum level level =
+        target ? routine_choose(program, target, device).selection.level : LEVEL_SEQ;
+    if (binding->routine->has_directive && level > binding->choice.selection.level)
+        return refuse(program, binding, "a %s routine may not call a %s routine",
+                      level_name(binding->choice.selection.level), level_name(level));
     if (match && match->is_kernel)
         return refuse(program, binding, "the target is a kernel");
     return true;
@@ -211,7 +233,11 @@ static bool resolve(struct program *program, struct binding *binding, const stru
         targets_report_mismatch(program, binding);
         return false;
     }
-    const bool is_vendors = !definition && builtins_has(program, unit, chosen->name);
+    /* NVRTC has the bodies of what cuda_fp16.h and its kin declare. */
+    const bool is_vendors =
+        !definition &&
+        (builtins_has(program, unit, chosen->name) ||
+         (chosen->is_marked_device && starts_with(basename(function_place(chosen).file), "cuda_")));
     if (!is_defined_here && !is_vendors && !(program->is_relocatable && is_declared_here))
         return refuse(program, binding, "it is declared at %s:%u, but no source defines it",
                       function_place(chosen).file, function_place(chosen).line);
@@ -219,6 +245,21 @@ static bool resolve(struct program *program, struct binding *binding, const stru
     if (sought->needs_c_linkage) {
         binding->expression = arena_printf(program->arena, "::%s", function_full_name(chosen));
         binding->exact = is_vendors || unit->is_c ? NULL : binding->candidate;
+    }
+    return true;
+}
+
+/* Other units call the routine through their own declarations, which no linker checks. */
+static bool check_other_units(struct program *program, const struct binding *binding)
+{
+    struct function *own = binding->declaration;
+    FOR_EACH(each, binding->routine->symbol->declarations) {
+        struct function *other = *each;
+        if (other->unit != own->unit && !obstacle_to_forwarding(other) &&
+            !signature_agrees_across_units(other, own))
+            return refuse(program, binding, "it is %s here, but %s at %s:%u", signature_text(own),
+                          signature_text(other), function_place(other).file,
+                          function_place(other).line);
     }
     return true;
 }
@@ -244,17 +285,18 @@ binding_list targets_resolve(struct program *program)
             continue;
         struct sought sought = {"", ""};
         function_list candidates = {0};
-        bool is_sound = true;
+        struct binding binding = binding_on(program, routine, &program->target);
+        bool is_sound = !binding.choice.selection.bind.name ||
+                        (check_clause(program, &binding, &program->target, &sought, &candidates) &&
+                         resolve(program, &binding, &sought, candidates) &&
+                         check_other_units(program, &binding));
+        if (is_sound && binding.choice.selection.bind.name)
+            PUSH(program->arena, bindings, binding);
         FOR_EACH(device, routine->devices) {
-            struct binding binding = binding_on(program, routine, device);
+            binding = binding_on(program, routine, device);
             if (is_sound && binding.choice.selection.bind.name)
                 is_sound = check_clause(program, &binding, device, &sought, &candidates);
         }
-        struct binding binding = binding_on(program, routine, &program->target);
-        if (is_sound && binding.choice.selection.bind.name &&
-            check_clause(program, &binding, &program->target, &sought, &candidates) &&
-            resolve(program, &binding, &sought, candidates))
-            PUSH(program->arena, bindings, binding);
     }
     return bindings;
 }

@@ -22,5 +22,7 @@ typedef VECTOR(struct binding) binding_list;
 
 /* Checks the clauses for every device, and resolves those for the program's target. */
 binding_list targets_resolve(struct program *program);
+/* The unqualified name of the function that a clause means, or "". */
+const char *targets_function_name(struct arena *arena, struct bind bind);
 /* Why a binding that the compiler has rejected cannot be honoured. */
 void targets_report_mismatch(struct program *program, const struct binding *binding);

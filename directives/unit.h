@@ -45,6 +45,11 @@ struct function {
     bool shares_declaration; /* with other declarators */
     struct symbol *symbol;   /* set by program_group */
     const char *signature;   /* set by signature_parameters */
+    bool is_pruned;
+    /* Mangled types, if the compiler has been asked: see survey.h. */
+    bool is_surveyed;
+    const char *exact_parameters;
+    const char *exact_shape; /* also the result, and the sizes of what is passed by value */
 };
 
 /* A pragma, #define or #undef. */
@@ -58,7 +63,8 @@ struct line {
     bool dropped;
 };
 
-/* A typedef, an alias or a class, by the tokens that define it. */
+/* A typedef, an alias or a class, by the tokens that define it. A name that `using` brings in has
+ * none. */
 struct type_name {
     const char *path;
     const struct scope *scope;
@@ -66,6 +72,10 @@ struct type_name {
     token_index name;
     token_index members; /* a class's opening brace, or 0 */
     UT_hash_handle hh;
+};
+
+struct extent {
+    token_index first, last;
 };
 
 struct unit {
@@ -79,6 +89,7 @@ struct unit {
     VECTOR(struct line) lines;
 
     VECTOR(struct function *) functions;
+    VECTOR(struct extent) variables; /* their declarations at namespace scope */
     struct type_name *types;
     string_list used_paths; /* namespaces and names brought in by `using` */
 

@@ -1,5 +1,5 @@
 #pragma once
-/* The functions are built in on both vendors. */
+/* Nearly all the functions are built in on both vendors. */
 typedef float float_t;
 typedef double double_t;
 
@@ -25,3 +25,83 @@ typedef double double_t;
 #define M_2_SQRTPI 1.12837916709551257390
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.70710678118654752440
+
+#ifndef FP_NAN
+#define FP_NAN 0
+#define FP_INFINITE 1
+#define FP_ZERO 2
+#define FP_SUBNORMAL 3
+#define FP_NORMAL 4
+#endif
+
+inline int __accd_classify(double x, size_t size)
+{
+    const double least_normal = size == 4 ? 1.17549435082228751e-38 : 2.2250738585072014e-308;
+    return isnan(x)                 ? FP_NAN
+           : isinf(x)               ? FP_INFINITE
+           : x == 0                 ? FP_ZERO
+           : fabs(x) < least_normal ? FP_SUBNORMAL
+                                    : FP_NORMAL;
+}
+
+#ifndef __cplusplus
+#define fpclassify(x) __accd_classify(x, sizeof(x))
+#define isnormal(x) (fpclassify(x) == FP_NORMAL)
+#define isgreater(x, y) ((x) > (y))
+#define isgreaterequal(x, y) ((x) >= (y))
+#define isless(x, y) ((x) < (y))
+#define islessequal(x, y) ((x) <= (y))
+#define islessgreater(x, y) (__accd_order(x, y) % 2 != 0)
+#define isunordered(x, y) (__accd_order(x, y) == 2)
+inline int __accd_order(double x, double y)
+{
+    return x < y ? -1 : x > y ? 1 : x == y ? 0 : 2;
+}
+#else
+template <class... A> int fpclassify(A... x)
+{
+    return __accd_classify(x..., sizeof(x)...);
+}
+#endif
+
+#if defined(__cplusplus) && ACCD_DEVICE_VENDOR == ACCD_VENDOR_NVIDIA
+/* NVRTC lacks these, and the overloads for integer and mixed arguments. As variadic templates they
+ * give way to any other declaration. */
+template <class... A> bool isnormal(A... x)
+{
+    return fpclassify(x...) == FP_NORMAL;
+}
+
+/* clang-format off */
+template <class T> struct __accd_number {};
+#define ACCD_NUMBER(T) template <> struct __accd_number<T> { typedef double type; };
+ACCD_NUMBER(float) ACCD_NUMBER(double) ACCD_NUMBER(short) ACCD_NUMBER(unsigned short) ACCD_NUMBER(int)
+ACCD_NUMBER(unsigned) ACCD_NUMBER(long) ACCD_NUMBER(unsigned long) ACCD_NUMBER(long long)
+ACCD_NUMBER(unsigned long long) ACCD_NUMBER(char) ACCD_NUMBER(signed char) ACCD_NUMBER(unsigned char)
+#undef ACCD_NUMBER
+
+#define ACCD_COMPARE(name, test) \
+    inline bool __accd_##name(double x, double y) { return test; } \
+    template <class... A> bool name(A... a) { return __accd_##name(a...); }
+ACCD_COMPARE(isgreater, x > y) ACCD_COMPARE(isgreaterequal, x >= y) ACCD_COMPARE(isless, x < y)
+ACCD_COMPARE(islessequal, x <= y) ACCD_COMPARE(islessgreater, x < y || x > y)
+ACCD_COMPARE(isunordered, x != x || y != y)
+#undef ACCD_COMPARE
+
+#define ACCD_IN_DOUBLE(name) \
+    template <class... A, class = void(typename __accd_number<A>::type...)> \
+    double name(A... a) { return ::name((double)a...); }
+ACCD_IN_DOUBLE(acos) ACCD_IN_DOUBLE(acosh) ACCD_IN_DOUBLE(asin) ACCD_IN_DOUBLE(asinh)
+ACCD_IN_DOUBLE(atan) ACCD_IN_DOUBLE(atan2) ACCD_IN_DOUBLE(atanh) ACCD_IN_DOUBLE(cbrt)
+ACCD_IN_DOUBLE(ceil) ACCD_IN_DOUBLE(copysign) ACCD_IN_DOUBLE(cos) ACCD_IN_DOUBLE(cosh)
+ACCD_IN_DOUBLE(erf) ACCD_IN_DOUBLE(erfc) ACCD_IN_DOUBLE(exp) ACCD_IN_DOUBLE(exp2)
+ACCD_IN_DOUBLE(expm1) ACCD_IN_DOUBLE(fabs) ACCD_IN_DOUBLE(fdim) ACCD_IN_DOUBLE(floor)
+ACCD_IN_DOUBLE(fma) ACCD_IN_DOUBLE(fmax) ACCD_IN_DOUBLE(fmin) ACCD_IN_DOUBLE(fmod)
+ACCD_IN_DOUBLE(hypot) ACCD_IN_DOUBLE(lgamma) ACCD_IN_DOUBLE(log) ACCD_IN_DOUBLE(log10)
+ACCD_IN_DOUBLE(log1p) ACCD_IN_DOUBLE(log2) ACCD_IN_DOUBLE(logb) ACCD_IN_DOUBLE(nearbyint)
+ACCD_IN_DOUBLE(nextafter) ACCD_IN_DOUBLE(pow) ACCD_IN_DOUBLE(remainder) ACCD_IN_DOUBLE(rint)
+ACCD_IN_DOUBLE(round) ACCD_IN_DOUBLE(sin) ACCD_IN_DOUBLE(sinh) ACCD_IN_DOUBLE(sqrt)
+ACCD_IN_DOUBLE(tan) ACCD_IN_DOUBLE(tanh) ACCD_IN_DOUBLE(tgamma) ACCD_IN_DOUBLE(trunc)
+#undef ACCD_IN_DOUBLE
+/* clang-format on */
+#endif

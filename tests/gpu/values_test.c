@@ -96,6 +96,17 @@ Test(gpu, structs_reach_an_overload_in_another_source)
     expect_values(request, tripled);
 }
 
+Test(gpu, c_variables_in_another_source_are_read)
+{
+    driver_open();
+    static const char other[] = "const float scale = 1.5f;\nint factors[] = {2, 2};\n";
+    accd_request *request =
+        request_for("k.c", "extern const float scale;\nextern int factors[2];\n"
+                           "float f(float x) { return x * scale * factors[(int)x % 2]; }" KERNEL);
+    accd_request_add_source(request, "other.c", other, strlen(other));
+    expect_values(request, tripled);
+}
+
 Test(gpu, ptx_loads)
 {
     if (!equals(driver_open(), "nvidia"))

@@ -66,6 +66,10 @@ GPU_TEST(binding, c_forms)
          "static float helper(float x) { return f(x); }" CALLS("helper(x)", "fast(x)")},
         {"builtin_name.c", "#include <math.h>\n#pragma acc routine(sinf) seq bind(fast)\n"
                            "float fast(float x)" RIGHT_BODY CALLS("sinf(x)", "fast(x)")},
+        {"intrinsic_name.c", "#pragma acc routine seq bind(fast)\nfloat __expf(float x)" OWN_BODY
+                             "#pragma acc routine seq bind(same)\nfloat isnan(float);\nfloat "
+                             "same(float x) { return x; }\n"
+                             "float fast(float x)" RIGHT_BODY CALLS("__expf(isnan(x))", "fast(x)")},
         {"by_request.c",
          "float f(float x)" OWN_BODY "float fast(float x)" RIGHT_BODY
          "float other(float x)" WRONG_BODY CALLS("f(x)", "fast(x)"),
@@ -209,6 +213,60 @@ GPU_TEST(binding, across_sources)
     expect_all_bound(arch, cases, COUNT_OF(cases));
 }
 
+/* Only the compiler can tell that these are the same type. */
+GPU_TEST(binding, types_spelt_in_other_ways)
+{
+    put_file("types.h",
+             "constexpr int N = 3;\ntemplate <class T, int M = 3> struct vec { T a[M]; };\n"
+             "struct config { using real = float; };\nnamespace { enum colour { red }; }\n");
+    put_file("body.cpp",
+             "#include \"types.h\"\nfloat f(float x, vec<float, 3> *, float (*)[3])" OWN_BODY
+             "float f(float x, vec<double> *, float (*)[3])" WRONG_BODY
+             "float fast(float x, vec<float, N> *, float m[][2 + 1])" RIGHT_BODY
+             "float caller(float x) { return f(x, (vec<float> *)0, 0); }\n");
+    static const struct bound_case cases[] = {
+        {"two_sources.cpp",
+         "#include \"types.h\"\n#pragma acc routine seq bind(fast)\n"
+         "config::real f(config::real, vec<float> *, float m[][N]);\nfloat caller(float);\n"
+         "float fast(float, vec<float> *, float (*)[3]);" CALLS("caller(x)", "fast(x, 0, 0)"),
+         "body.cpp"},
+        {"one_source.cpp", "#include \"types.h\"\n#pragma acc routine seq bind(fast)\nfloat "
+                           "f(config::real, colour);\n"
+                           "static void host_only(FILE *) {}\n"
+                           "float f(decltype(1.f) x, colour) { return x * 111.25f; }\nfloat "
+                           "fast(float x, colour)" RIGHT_BODY
+                           "int main() { host_only(stdout); }" CALLS("f(x, red)", "fast(x, red)")},
+    };
+    expect_all_bound(arch, cases, COUNT_OF(cases));
+
+    static const char by_value[] = "enum { N = %d };\ntypedef struct { float x[N]; } p;\n%s";
+    put_file("a.c", format(by_value, 3, "#pragma acc routine seq bind(g)\nfloat f(p);\n"));
+    put_file("b.c", format(by_value, 3, "float g(p v) { return v.x[0]; }\n"));
+    must_run("accdctl compile a.c b.c --arch %s -o k", arch);
+    put_file("b.c", format(by_value, 4, "float g(p v) { return v.x[0]; }\n"));
+    expect_contains(run("accdctl compile a.c b.c --arch %s -o k", arch).output,
+                    "a.c:3: error: cannot bind");
+}
+
+Test(binding, the_toolkits_headers_work)
+{
+    const char *toolkit = getenv("CUDA_HOME");
+    need(run("test -f \"$CUDA_HOME/include/cuda_fp16.h\"").status == 0 && !getenv("ACCD_NVRTC"),
+         "a CUDA toolkit in CUDA_HOME");
+    put_file("k.cu", "#include <stdint.h>\n#include <cub/block/block_reduce.cuh>\n#include "
+                     "<cuda_fp16.h>\n#include <cmath>\n"
+                     "template <class T> T max(T a, T) { return a * 222.5f; }\n"
+                     "#pragma acc routine seq bind(hsqrt)\n__half root(__half);\n"
+                     "__global__ void k(float *p) {\nusing sum = cub::BlockReduce<float, "
+                     "64>;\n__shared__ sum::TempStorage room;\n"
+                     "*p = sum(room).Sum(max((float)root(p[threadIdx.x]), p[0])); }\n");
+    must_run("accdctl compile k.cu --arch sm_90 -o k -I%s/include -I%s/include/cccl", toolkit,
+             toolkit);
+    const char *code = machine_code("sm_90", "k");
+    expect_contains(code, "MUFU.SQRT");
+    cr_expect(has_constant(code, 222.5f));
+}
+
 GPU_TEST(binding, device_library)
 {
     put_file("k.c",
@@ -256,7 +314,7 @@ GPU_TEST(binding, wrong_targets_are_errors)
         {"bind(\"_Z1gd\")", "float g(double x) { return x; } float g(float x) { return x; }",
          "that of g(double)"},
         {"device_type(nvidia) bind(__nv_rsqrt) device_type(radeon) bind(__ocml_rsqrt_f64)", "",
-         "signature float(float)"},
+         "signature"},
         {"bind(\"wide\")", "extern \"C\" float wide(float);", "other.c:2 is double(float)"},
         {"bind(\"hidden\")", "", "not visible"},
     };
@@ -275,6 +333,11 @@ GPU_TEST(binding, wrong_targets_are_errors)
         "struct v { float a; };\n#pragma acc routine seq bind(by_value)\nfloat f(struct v s);\n");
     expect_contains(run("accdctl compile k.c other.c --arch %s -o k", arch).output,
                     "defined differently");
+    put_file(
+        "k.c",
+        "#pragma acc routine seq bind(g)\nfloat wide(float);\nfloat g(float x) { return x; }\n");
+    expect_contains(run("accdctl compile k.c other.c --arch %s -o k", arch).output,
+                    "but double(float) at other.c:2");
     cr_expect_neq(access("k", F_OK), 0);
 }
 
@@ -321,6 +384,7 @@ Test(binding, the_host_runs_the_routines_own_body)
         "__global__ void k(float4 *p) { p[threadIdx.x] = gpu(*p); }\n");
     const char *log = must_run("accdctl compile -v k.c more.cu --arch host -o k.so");
     expect_contains(log, "k.c:1: f -> its own body, by seq");
+    expect_contains(log, "k.c:3: fast -> left out, by nohost");
     expect_contains(log, "more.cu:5: warning: the kernel 'k' is left out");
     float (*g)(float) = host_symbol("k.so", "g");
     cr_expect_eq(g(2), 445);

@@ -147,17 +147,58 @@ GPU_TEST(source, the_architecture_is_checked)
 {
     put_file("k.c", "");
     const struct ran ran =
-        run("accdctl compile k.c --arch %s -o k", is_nvidia(arch) ? "sm_999" : "gfx999");
+        run("accdctl compile k.c --arch %s -o k", is_nvidia(arch) ? "sm_299" : "gfx999");
     cr_expect_eq(ran.status, 1);
     expect_contains(ran.output, is_nvidia(arch) ? "--gpu-architecture" : "does not know gfx999");
     expect_contains(run("accdctl compile k.c --arch %s -o k -- -arch=sm_80", arch).output,
                     "give the architecture to accd");
 }
 
-Test(source, a_host_module_with_a_missing_function_is_an_error)
+EVERY_TARGET_TEST(source, a_missing_function_is_an_error_at_its_declaration)
 {
-    put_file("k.c", "float missing(void);\nfloat value(void) { return missing(); }\n");
-    const struct ran ran = run("accdctl compile k.c --arch host -o k");
-    cr_expect_eq(ran.status, 1);
-    expect_contains(ran.output, "missing");
+    put_file("other.c", "");
+    static const char *const sources[] = {"k.c", "k.cpp", "k.cpp other.c"};
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        put_file(i ? "k.cpp" : "k.c",
+                 "\nfloat missing(float);\nfloat value(void) { return missing(1); }" VALUE_KERNEL);
+        const struct ran ran = run("accdctl compile %s --arch %s -o k", sources[i], arch);
+        cr_expect_eq(ran.status, 1);
+        expect_contains(ran.output, ":2: error: 'missing' is used, but no source defines it");
+    }
+}
+
+EVERY_TARGET_TEST(source, c_variables_are_shared_between_sources)
+{
+    put_file("data.c", "const float scale = 12.25f;\nstruct pair { int a, b; };\nint counter;\n");
+    put_file("k.c", "extern const float scale;\nextern int counter;\nstatic int calls = 0;\n"
+                    "float value(void) { counter += ++calls; return scale; }" VALUE_KERNEL);
+    cr_expect_str_empty(must_run("accdctl compile k.c data.c --arch %s -o k", arch));
+    const struct text module = get_file("k");
+    cr_expect(memmem(module.data, module.length, &(float){12.25f}, sizeof(float)) != NULL);
+    cr_expect_eq(run("accdctl compile k.c --arch %s -o k", arch).status, 1, "nothing defines them");
+    cr_expect_eq(run("accdctl compile k.c /dev/null --arch %s -o k", arch).status, 1);
+    must_run("echo 'extern int unused;' | cat - k.c data.c > one.c && accdctl compile one.c --arch "
+             "%s -o k",
+             arch);
+}
+
+EVERY_TARGET_TEST(source, math_takes_integers_and_classifies)
+{
+    static const char use[] = "float value(void) { return 1000 * (fpclassify(1e-40f) == "
+                              "FP_SUBNORMAL) + 100 * !!isnormal(1e-40) + "
+                              "10 * !!isgreater(2.f, 1) + !!isunordered(NAN, 1.f) + "
+                              "!!islessgreater(NAN, 1.f) + floor(2) + fmax(0.25f, 0); }";
+    expect_value(arch, "k.c", format("#include <math.h>\n%s", use), 1113.25f);
+    expect_value(arch, "k.cpp",
+                 format("#include <cmath>\nusing namespace std;\nextern \"C\" %s", use), 1113.25f);
+}
+
+GPU_TEST(source, kernel_templates_can_be_instantiated)
+{
+    put_file("k.cu", "#include <cuda_runtime.h>\n#include <hip/hip_runtime.h>\n"
+                     "template <int N> __global__ void k(float *p) { *p = N + 0.25f; }\n"
+                     "template __global__ void k<33>(float *);\nfloat later() { return 44.25f; }\n"
+                     "template <> __global__ void k<0>(float *p) { *p = later(); }\n");
+    must_run("accdctl compile k.cu --arch %s -o k", arch);
+    cr_expect(yields(arch, "k", 33.25f) && yields(arch, "k", 44.25f));
 }

@@ -16,10 +16,18 @@ struct lowered {
     const char *text;
 };
 
+static const char *refuse_survey(void *log, const struct lower_source *source, size_t *ret_size)
+{
+    (void)ret_size;
+    text_printf(log, "%s: error: this needs a compiler\n", source->name);
+    return NULL;
+}
+
 static struct lowered lower_text(const char *arch, const char *name, const char *text)
 {
     struct text log = {.arena = &test_arena};
-    struct lowering lowering = {.arena = &test_arena, .log = &log};
+    struct lowering lowering = {
+        .arena = &test_arena, .log = &log, .compile_survey = refuse_survey, .context = &log};
     cr_assert(target_parse(&test_arena, arch, &lowering.target));
     PUSH(&test_arena, lowering.sources,
          (struct lower_source){name, ends_with(name, ".c"), {.text = text, .vendor_header = ""}});
@@ -59,6 +67,8 @@ Test(rules, wrong_clauses_are_errors_on_every_target)
         {"seq device_type(nvidia) nohost", "'nohost' may not follow"},
         {"seq device_type(nvidia, host) bind(g)", "may not follow device_type(host)"},
         {"seq device_type(nvida) bind(g)", "unknown device type 'nvida'"},
+        {"seq device_type(sm_900) bind(g)", "unknown device type 'sm_900'"},
+        {"seq device_type(gfx90aa) bind(g)", "unknown device type 'gfx90aa'"},
         {"seq device_type()", "expected a device type"},
         {"seq device_type(*, nvidia)", "expected ')'"},
         {"seq bind()", "expected the name of a function"},
@@ -119,6 +129,8 @@ Test(rules, misplaced_directives_and_calls_are_errors_on_every_target)
         {ACC "routine seq nohost\nvoid n() {}\n" ACC "routine seq\nvoid f() {\nn(); }", 5,
          "may not call the nohost routine"},
         {ACC "routine seq bind(g)\ntemplate <class T> T f(T);", 1, "it is a template"},
+        {ACC "routine gang\nvoid g() {}\n" ACC "routine seq bind(g)\nvoid f();", 3,
+         "a seq routine may not call a gang routine"},
         {ACC "routine seq bind(g)\nvoid f(int, ...);", 1, "variable number"},
         {ACC "routine seq bind(g)\nauto f() { return 1; }", 1, "deduced"},
         {"struct s {\n" ACC "routine seq bind(g)\nvoid f(); };", 2, "free functions"},
@@ -209,20 +221,19 @@ Test(rules, any_spelling_of_a_parameter_finds_the_definition)
         {"s", "struct s v", "const ::s v", "alias v"},
         {"const s &", "s const &r", "const alias &r", "const struct s &"},
         {"int (*)(float)", "int (*f)(float x)", "int (*const f)(real)", "callback f"},
-        {"box<int, 2>", "box<int,2> b", "const box< int, 2 > b", "boxed b"},
+
         {"float (*)[4]", "float m[][4]", "float m[2][4]", "real (*m)[4]"},
     };
     struct random random = {{2}};
     for (int round = 0; round < 500; round++) {
         const size_t a = random_below(&random, COUNT_OF(spellings));
         const size_t b = round % 2 ? a : random_below(&random, COUNT_OF(spellings));
-        const char *text =
-            format("typedef unsigned count; using real = float; typedef real *pointer; struct s { "
-                   "int a; };\n"
-                   "typedef struct s alias; typedef int (*callback)(float); typedef box<int, 2> "
-                   "boxed;\n" ACC
-                   "routine seq bind(g)\nvoid f(char, %s);\nvoid f(char c, %s) { own_body(); }",
-                   PICK(&random, spellings[a]), PICK(&random, spellings[b]));
+        const char *text = format(
+            "typedef unsigned count; using real = float; typedef real *pointer; struct s { "
+            "int a; };\n"
+            "typedef struct s alias; typedef int (*callback)(float);  "
+            "\n" ACC "routine seq bind(g)\nvoid f(char, %s);\nvoid f(char c, %s) { own_body(); }",
+            PICK(&random, spellings[a]), PICK(&random, spellings[b]));
         const struct lowered lowered = lower_text("sm_90", "k.cpp", text);
         cr_assert(lowered.succeeded, "%s", lowered.log);
         cr_assert_eq(strstr(lowered.text, "own_body") == NULL, a == b, "%s", text);

@@ -1,0 +1,1 @@
+/* What the run-time compilers need of this header is built in. */
