@@ -3,6 +3,7 @@ project(accd VERSION 0.1.0 LANGUAGES C)
 
 option(ACCD_WERROR "Treat warnings as errors" OFF)
 option(ACCD_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(ACCD_PRELOAD_ONLY "Build only the preload, which needs few libraries to cross-compile" OFF)
 option(ACCD_TESTS "Build the tests, if Criterion is installed, and the benchmark" ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -26,18 +27,10 @@ include_directories("${PROJECT_SOURCE_DIR}")
 include_directories(SYSTEM "${PROJECT_BINARY_DIR}/generated")
 
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(UV REQUIRED IMPORTED_TARGET libuv)
-pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
-pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto>=3)
-pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-find_path(UTHASH_INCLUDE uthash.h REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 # Static, so that the client needs libc alone.
 find_library(PROTOBUF_C libprotobuf-c.a REQUIRED)
 find_library(INIH libinih.a REQUIRED)
-include_directories(SYSTEM "${UTHASH_INCLUDE}")
 
 # It is loaded into compilers, so it comes before the sanitizers are switched on.
 add_library(accd-recorder SHARED backends/recorder.c)
@@ -61,8 +54,6 @@ endif()
 add_library(base STATIC base/arena.c base/files.c base/install.c base/settings.c base/target.c
                         base/text.c)
 target_link_libraries(base PUBLIC ${INIH} Threads::Threads ${CMAKE_DL_LIBS})
-add_library(digest STATIC base/digest.c)
-target_link_libraries(digest PUBLIC PkgConfig::CRYPTO)
 
 set(wire "${PROJECT_BINARY_DIR}/generated/protocol/wire.pb-c")
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/generated")
@@ -73,13 +64,43 @@ add_custom_command(
   DEPENDS protocol/wire.proto
   VERBATIM)
 add_library(protocol STATIC "${wire}.c" protocol/endpoint.c protocol/frame.c protocol/message.c
-                            protocol/stamps.c protocol/worker_start.c)
+                            protocol/stamps.c protocol/vendor_api.c protocol/worker_start.c)
 target_link_libraries(protocol PUBLIC base ${PROTOBUF_C})
 
+add_library(client OBJECT
+  client/ask.c client/call.c client/compile.c client/device.c client/direct.c client/environment.c client/launch.c
+  client/connection.c client/request.c client/result.c)
+target_link_libraries(client PUBLIC protocol)
+add_library(counters STATIC cache/counters.c cache/location.c)
+target_link_libraries(counters PUBLIC base)
+
+add_library(accd-preload SHARED
+  preload/compiling.c preload/consult.c preload/dispatch.c preload/dlsym.c preload/exports.c
+  preload/library.c preload/linking.c preload/objects.c preload/program.c)
+target_link_libraries(accd-preload PRIVATE client counters)
+target_link_options(accd-preload PRIVATE "-Wl,--version-script=${PROJECT_SOURCE_DIR}/preload/preload.map")
+# A search path would have every process of a job look for libc there.
+set_target_properties(accd-preload PROPERTIES INSTALL_RPATH "")
+install(TARGETS accd-preload LIBRARY DESTINATION lib)
+if(ACCD_PRELOAD_ONLY)
+  return()
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(UV REQUIRED IMPORTED_TARGET libuv)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto>=3)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+find_path(UTHASH_INCLUDE uthash.h REQUIRED)
+include_directories(SYSTEM "${UTHASH_INCLUDE}")
+
+add_library(digest STATIC base/digest.c)
+target_link_libraries(digest PUBLIC PkgConfig::CRYPTO)
 add_library(manifest STATIC cache/manifest.c)
 target_link_libraries(manifest PUBLIC protocol digest)
-add_library(cache STATIC cache/counters.c cache/key.c cache/location.c cache/schema.c cache/store.c)
-target_link_libraries(cache PUBLIC manifest PkgConfig::SQLITE PkgConfig::ZSTD)
+add_library(cache STATIC cache/key.c cache/schema.c cache/store.c)
+target_link_libraries(cache PUBLIC counters manifest PkgConfig::SQLITE PkgConfig::ZSTD)
 
 add_library(directives STATIC
   directives/bodies.c directives/builtins.c directives/clauses.c directives/declarator.c
@@ -101,6 +122,7 @@ add_custom_command(
 add_executable(accd-worker
   backends/compiler.c backends/discover.c backends/gpus.c backends/headers.c backends/hiprtc.c
   backends/host.c backends/job.c backends/nvjitlink.c backends/nvrtc.c backends/nvrtc_text.c
+  backends/diagnosis.c backends/replay.c backends/transcript.c
   backends/options.c backends/pipeline.c backends/rtc.c backends/scratch.c backends/supervisor.c
   backends/trace.c backends/watchdog.c backends/worker.c generated/shipped_headers.c)
 target_link_libraries(accd-worker PRIVATE accd-recorder directives manifest)
@@ -112,10 +134,6 @@ add_executable(daemon
 target_link_libraries(daemon PRIVATE cache PkgConfig::UV)
 set_target_properties(daemon PROPERTIES OUTPUT_NAME accd)
 
-add_library(client OBJECT
-  client/ask.c client/call.c client/compile.c client/device.c client/direct.c client/environment.c client/launch.c
-  client/connection.c client/request.c client/result.c)
-target_link_libraries(client PUBLIC protocol)
 add_library(accd SHARED)
 target_link_libraries(accd PRIVATE client)
 target_include_directories(accd INTERFACE client)
@@ -123,9 +141,9 @@ target_link_options(accd PRIVATE "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cli
 set_target_properties(accd PROPERTIES SOVERSION 1 PUBLIC_HEADER client/accd.h)
 add_dependencies(accd daemon accd-worker)
 
-add_executable(accdctl cli/accdctl.c cli/compile.c cli/output.c cli/stats.c)
-target_link_libraries(accdctl PRIVATE client PkgConfig::JANSSON)
-add_dependencies(accdctl daemon accd-worker)
+add_executable(accdctl cli/accdctl.c cli/compile.c cli/output.c cli/run.c cli/stats.c)
+target_link_libraries(accdctl PRIVATE client counters PkgConfig::JANSSON)
+add_dependencies(accdctl daemon accd-preload accd-worker)
 
 install(TARGETS daemon accdctl accd accd-recorder RUNTIME DESTINATION bin LIBRARY DESTINATION lib
         PUBLIC_HEADER DESTINATION include)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/scratch.h"
+#include "backends/transcript.h"
 #include "directives/lower.h"
 #include "protocol/message.h"
 
@@ -38,8 +39,17 @@ struct backend {
                     blob *ret);
     /* For GPUs: compiles only far enough to show the kernels' symbols, and links nothing. */
     bool (*compile_symbols)(struct build *build, const struct lower_source *source, blob *ret);
+
+    /* For libraries: makes an intercepted call, and returns its status. `name` may be NULL. */
+    int (*replay)(struct build *build, const Wire__Job *job, const char *name,
+                  struct transcript *ret);
+    /* That call's source and name expressions, preprocessed; or NULL. Unset for a linker. */
+    const char *(*expand)(struct build *build, const Wire__Job *job, const char *name);
+    /* For a linker, in place of a probe compile: reads one file and fails to read another. */
+    const char *(*probe)(struct build *build, const char *present, const char *absent);
 };
 
 extern const struct backend nvrtc_backend;
 extern const struct backend hiprtc_backend;
 extern const struct backend host_backend;
+extern const struct backend nvjitlink_backend;

@@ -16,6 +16,28 @@ struct probe {
     bool is_recordable;
 };
 
+/* Returns NULL, or why it failed. */
+static const char *compile_probe(const struct backend *backend, struct build *build,
+                                 const char *present, const char *absent, struct text *identity)
+{
+    static const char kernel[] = "#if ACCD_DEVICE_KIND == ACCD_KIND_GPU\n__global__\n#endif\n"
+                                 "void probe(float *x) { *x *= 2; }\n";
+    file_write(present, kernel, strlen(kernel));
+    Wire__Source source = WIRE__SOURCE__INIT;
+    source.name = "probe.c";
+    const char *text = arena_printf(
+        build->arena, "#include \"%s\"\n#if __has_include(\"%s\")\n#endif\n", present, absent);
+    source.text = blob_of(text, strlen(text));
+    Wire__Job job = WIRE__JOB__INIT;
+    job.sources = (Wire__Source *[]){&source};
+    job.n_sources = 1;
+    job.arch = (char *)backend->prepare_probe(build, identity);
+    const Wire__Result result = pipeline_run(backend, build, &job).result;
+    return result.succeeded ? NULL
+                            : arena_printf(build->arena, "%s\n%s",
+                                           build->trouble ? build->trouble : "", result.log);
+}
+
 /* Also leaves the compiler warm for the workers that are forked from here. */
 static const char *run_probe(struct arena *arena, const struct compiler *compiler,
                              const struct scratch *scratch, struct probe *ret)
@@ -23,30 +45,18 @@ static const char *run_probe(struct arena *arena, const struct compiler *compile
     const struct backend *backend = compiler->backend;
     const char *present = scratch_path(arena, scratch, "present.h");
     const char *absent = scratch_path(arena, scratch, "absent.h");
-    static const char kernel[] = "#if ACCD_DEVICE_KIND == ACCD_KIND_GPU\n__global__\n#endif\n"
-                                 "void probe(float *x) { *x *= 2; }\n";
-    file_write(present, kernel, strlen(kernel));
-    Wire__Source source = WIRE__SOURCE__INIT;
-    source.name = "probe.c";
-    const char *text = arena_printf(arena, "#include \"%s\"\n#if __has_include(\"%s\")\n#endif\n",
-                                    present, absent);
-    source.text = blob_of(text, strlen(text));
-    Wire__Job job = WIRE__JOB__INIT;
-    job.sources = (Wire__Source *[]){&source};
-    job.n_sources = 1;
-
     ret->log = trace_start(arena, scratch, "probe-trace");
     ret->identity.arena = arena;
     struct build build = {.arena = arena, .scratch = scratch, .trace_log = ret->log};
-    job.arch = (char *)backend->prepare_probe(&build, &ret->identity);
-    const Wire__Result result = pipeline_run(backend, &build, &job).result;
+    const char *problem = backend->probe
+                              ? backend->probe(&build, present, absent)
+                              : compile_probe(backend, &build, present, absent, &ret->identity);
     accd_recorder_log_to(NULL);
     ret->is_recordable = trace_log_shows(arena, ret->log, present, false) &&
                          trace_log_shows(arena, ret->log, absent, true);
-    if (result.succeeded)
-        return NULL;
-    return arena_printf(arena, "%s fails on a trivial kernel: %s\n%s", compiler->record.description,
-                        build.trouble ? build.trouble : "", result.log);
+    return problem ? arena_printf(arena, "%s fails on a trivial kernel: %s",
+                                  compiler->record.description, problem)
+                   : NULL;
 }
 
 static int compare_digests(const void *a, const void *b)
@@ -120,7 +130,9 @@ static const char *load(struct arena *arena, const Wire__Start *start,
 {
     static const struct backend *const backends[] = {[WIRE__BACKEND__NVRTC] = &nvrtc_backend,
                                                      [WIRE__BACKEND__HIPRTC] = &hiprtc_backend,
-                                                     [WIRE__BACKEND__HOST] = &host_backend};
+                                                     [WIRE__BACKEND__HOST] = &host_backend,
+                                                     [WIRE__BACKEND__NVJITLINK] =
+                                                         &nvjitlink_backend};
     const Wire__Toolchain *toolchain =
         message_unpack(arena, &wire__toolchain__descriptor, start->toolchain);
     if (toolchain && toolchain->backend == WIRE__BACKEND__GPU_QUERY) {

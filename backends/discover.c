@@ -77,6 +77,9 @@ const char *discover_library(struct arena *arena, const struct library_search *s
 
 void *discover_companion(struct arena *arena, void *neighbour, const char *const *file_names)
 {
+    /* The preload names the one that its process would load. */
+    if (getenv("ACCD_COMPANION"))
+        return dlopen(getenv("ACCD_COMPANION"), RTLD_NOW);
     const struct link_map *loaded;
     const char *resolved;
     string_list folders = {0};

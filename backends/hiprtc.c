@@ -10,7 +10,7 @@
 /* hiprtc makes a file of this name, so the user's own must not reach it. */
 #define PROGRAM_NAME "accd-source"
 
-static struct rtc hiprtc = {.prefix = "hiprtc"};
+static struct rtc hiprtc = {.api = &hiprtc_api};
 static void *comgr;
 static const char *resolved_path;
 
@@ -174,4 +174,21 @@ static bool compile(struct build *build, const struct lower_source *sources, siz
     return succeeded;
 }
 
-const struct backend hiprtc_backend = {load, prepare_probe, preprocess, compile, compile_symbols};
+static int replay(struct build *build, const Wire__Job *job, const char *name,
+                  struct transcript *ret)
+{
+    struct rtc_run run = rtc_replay_run(build->arena, job, name, ret);
+    run_logged(build, &run);
+    return run.status;
+}
+
+static const char *expand(struct build *build, const Wire__Job *job, const char *name)
+{
+    struct rtc_run run = rtc_replay_run(build->arena, job, name, NULL);
+    run.output_name = "Bitcode";
+    string_split(build->arena, "-E -fgpu-rdc -Qunused-arguments", " ", &run.options);
+    return rtc_run(&hiprtc, build, &run) && run.output.len > 0 ? blob_string(run.output) : NULL;
+}
+
+const struct backend hiprtc_backend = {load,   prepare_probe, preprocess, compile, compile_symbols,
+                                       replay, expand};

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "backends/options.h"
-#include "backends/pipeline.h"
+#include "backends/replay.h"
 #include "backends/trace.h"
 #include "protocol/stamps.h"
 
@@ -16,7 +16,7 @@ static void bypass(Wire__Reply *reply, Wire__Bypass reason, const char *note)
 }
 
 static void add_manifest(Wire__Reply *reply, const struct compiler *compiler, struct trace *trace,
-                         const struct build *build)
+                         const struct build *build, const Wire__Request *request)
 {
     trace->mtimes_matter = options_embed_mtimes(build);
     trace_add_log(trace, build->trace_log, false);
@@ -28,9 +28,8 @@ static void add_manifest(Wire__Reply *reply, const struct compiler *compiler, st
     } else if (!manifest) {
         bypass(reply, trace->bypass, trace->note);
     } else {
-        if (options_may_embed_folder(build))
-            manifest->folder =
-                (char *)(*trace->working_folder ? trace->working_folder : "(deleted)");
+        if (options_may_embed_folder(build) || (*request->program_folder && !trace->program_folder))
+            manifest->folder = (char *)stamps_folder_scope(trace->arena, request);
         reply->manifest = message_pack(trace->arena, &manifest->base);
     }
 }
@@ -70,7 +69,8 @@ Wire__Reply job_run(struct arena *arena, const struct compiler *compiler,
         reply.origin = WIRE__ORIGIN__UNAVAILABLE;
         return reply;
     }
-    if (!job) {
+    if (!job || (!job->replay && (!compiler->backend->compile || *request->program_folder)) ||
+        (*request->program_folder && job->n_sources != 1)) {
         reply.failure = "the request is malformed";
         return reply;
     }
@@ -87,7 +87,9 @@ Wire__Reply job_run(struct arena *arena, const struct compiler *compiler,
         build.trace_log = trace_start(arena, scratch, "accd-trace");
 
     const int64_t started_ns = clock_ns(CLOCK_MONOTONIC);
-    struct pipeline_outcome outcome = pipeline_run(compiler->backend, &build, job);
+    struct pipeline_outcome outcome =
+        job->replay ? replay_run(compiler->backend, &build, job, request->program_folder)
+                    : pipeline_run(compiler->backend, &build, job);
     accd_recorder_log_libraries(compiler->library_count);
     accd_recorder_log_to(NULL);
     reply.compile_us = (uint64_t)((clock_ns(CLOCK_MONOTONIC) - started_ns) / NS_PER_US);
@@ -98,8 +100,17 @@ Wire__Reply job_run(struct arena *arena, const struct compiler *compiler,
     }
     outcome.result.compiler = compiler->record.description;
     reply.result = message_pack(arena, &outcome.result.base);
-    if (compiler->manifest)
-        add_manifest(&reply, compiler, &trace, &build);
+    if (*request->program_folder && !outcome.needs_program_folder &&
+        !strstr(mentions, request->program_folder)) {
+        trace.program_folder = request->program_folder;
+        trace.program_name = job->sources[0]->name;
+    }
+    if (outcome.has_printed)
+        bypass(&reply, WIRE__BYPASS__SIDE_EFFECT, "the compiler printed something");
+    else if (outcome.is_opaque)
+        bypass(&reply, WIRE__BYPASS__UNRECORDED, "accd cannot preprocess with these options");
+    else if (compiler->manifest)
+        add_manifest(&reply, compiler, &trace, &build, request);
     if (outcome.expanded_clock && !reply.bypass)
         bypass(&reply, WIRE__BYPASS__CLOCK,
                "the source expands __DATE__, __TIME__ or __TIMESTAMP__");

@@ -3,38 +3,55 @@
 #include <dlfcn.h>
 
 #include "backends/discover.h"
+#include "base/files.h"
 
-enum { INPUT_LTO_IR = 3, UNRECOGNIZED_OPTION = 1 };
+enum { INPUT_PTX = 2, INPUT_LTO_IR = 3, UNRECOGNIZED_OPTION = 1 };
 
 typedef struct nvjitlink_session *session;
 
-struct linker {
-    struct build *build;
-    void *library;
-    int major;
-    session session;
-};
+static void *library;
 
-/* Up to 12.2, every function's name has the version in it. */
-static void *find(const struct linker *linker, const char *name)
+static void *find(const char *name)
 {
-    struct arena *arena = linker->build->arena;
-    void *function = dlsym(linker->library, arena_printf(arena, "nvJitLink%s", name));
-    return function ? function
-                    : dlsym(linker->library,
-                            arena_printf(arena, "__nvJitLink%s_%d_0", name, linker->major));
+    return vendor_api_find(&nvjitlink_api, library, name, dlsym);
 }
 
-static blob fetch(const struct linker *linker, const char *name)
+static blob fetch(struct arena *arena, session link, const char *name)
 {
-    struct arena *arena = linker->build->arena;
-    int (*get_size)(session, size_t *) = find(linker, arena_printf(arena, "Get%sSize", name));
-    int (*get)(session, char *) = find(linker, arena_printf(arena, "Get%s", name));
+    int (*get_size)(session, size_t *) = find(arena_printf(arena, "Get%sSize", name));
+    int (*get)(session, char *) = find(arena_printf(arena, "Get%s", name));
     size_t size = 0;
-    if (get_size(linker->session, &size) != 0)
+    if (get_size(link, &size) != 0)
         size = 0;
     char *data = arena_zeroed(arena, size + 1);
-    return blob_of(data, size > 0 && get(linker->session, data) == 0 ? size : 0);
+    return blob_of(data, size > 0 && get(link, data) == 0 ? size : 0);
+}
+
+/* Sessions are never destroyed, since the process that has one is thrown away. */
+static int create(struct build *build, string_list options, session *ret)
+{
+    int (*create_session)(session *, uint32_t, const char **) = find("Create");
+    /* Older versions have no cache of their own, and no option to switch it off. */
+    PUSH(build->arena, options, "-no-cache");
+    *ret = NULL;
+    int status = create_session(ret, (uint32_t)options.count, options.items);
+    if (status == UNRECOGNIZED_OPTION)
+        status = create_session(ret, (uint32_t)options.count - 1, options.items);
+    if (!*ret)
+        build->trouble = arena_printf(build->arena, "nvJitLink gave the status %d", status);
+    return status;
+}
+
+static int add(session link, int type, blob data, const char *name)
+{
+    int (*add_data)(session, int, const void *, size_t, const char *) = find("AddData");
+    return add_data(link, type, data.data, data.len, name);
+}
+
+static int complete(session link)
+{
+    int (*complete_session)(session) = find("Complete");
+    return complete_session(link);
 }
 
 /* Code is generated at link time, so the options that steer it must be given again. */
@@ -74,54 +91,92 @@ static string_list link_options(const struct build *build)
     return options;
 }
 
+static const char *load_for(struct arena *arena, const struct rtc *nvrtc)
+{
+    const char *file_name = arena_printf(arena, "libnvJitLink.so.%d", nvrtc->major);
+    library = discover_companion(arena, nvrtc->library, STRINGS(file_name));
+    if (!library || !find("Create"))
+        return arena_printf(arena, "linking several sources needs %s, which is not installed",
+                            file_name);
+    int (*get_version)(unsigned *, unsigned *) = find("Version");
+    unsigned major = 0;
+    unsigned minor = 0;
+    if (get_version && get_version(&major, &minor) == 0 && (int)minor < nvrtc->minor)
+        return arena_printf(arena,
+                            "linking several sources needs nvJitLink %d.%d, to match NVRTC, and "
+                            "the one found is %u.%u",
+                            nvrtc->major, nvrtc->minor, major, minor);
+    return NULL;
+}
+
 bool nvjitlink_link(struct build *build, const struct rtc *nvrtc,
                     const struct lower_source *sources, const blob *parts, size_t count, blob *ret)
 {
-    const char *file_name = arena_printf(build->arena, "libnvJitLink.so.%d", nvrtc->major);
-    struct linker linker = {build,
-                            discover_companion(build->arena, nvrtc->library, STRINGS(file_name)),
-                            nvrtc->major, NULL};
-    int (*create)(session *, uint32_t, const char **) =
-        linker.library ? find(&linker, "Create") : NULL;
-    if (!create) {
-        build->trouble = arena_printf(
-            build->arena, "linking several sources needs %s, which is not installed", file_name);
+    struct arena *arena = build->arena;
+    session link = NULL;
+    int status =
+        (build->trouble = load_for(arena, nvrtc)) ? -1 : create(build, link_options(build), &link);
+    if (!link)
         return false;
-    }
-    int (*get_version)(unsigned *, unsigned *) = dlsym(linker.library, "nvJitLinkVersion");
-    unsigned major = 0;
-    unsigned minor = 0;
-    if (get_version && get_version(&major, &minor) == 0 && (int)minor < nvrtc->minor) {
-        build->trouble = arena_printf(build->arena,
-                                      "linking several sources needs nvJitLink %d.%d, to match "
-                                      "NVRTC, and the one found is %u.%u",
-                                      nvrtc->major, nvrtc->minor, major, minor);
-        return false;
-    }
-    int (*add)(session, int, const void *, size_t, const char *) = find(&linker, "AddData");
-    int (*complete)(session) = find(&linker, "Complete");
-    int (*destroy)(session *) = find(&linker, "Destroy");
-
-    /* Older versions have no cache of their own, and no option to switch it off. */
-    string_list options = link_options(build);
-    PUSH(build->arena, options, "-no-cache");
-    int status = create(&linker.session, (uint32_t)options.count, options.items);
-    if (status == UNRECOGNIZED_OPTION)
-        status = create(&linker.session, (uint32_t)options.count - 1, options.items);
     for (size_t i = 0; i < count && status == 0; i++)
-        status = add(linker.session, INPUT_LTO_IR, parts[i].data, parts[i].len, sources[i].name);
+        status = add(link, INPUT_LTO_IR, parts[i], sources[i].name);
     if (status == 0)
-        status = complete(linker.session);
-    if (!linker.session) {
-        build->trouble = arena_printf(build->arena, "nvJitLink gave the status %d", status);
-        return false;
-    }
-    const char *errors = (const char *)fetch(&linker, "ErrorLog").data;
-    text_printf(&build->log, "%s%s", (const char *)fetch(&linker, "InfoLog").data, errors);
+        status = complete(link);
+    const char *errors = blob_string(fetch(arena, link, "ErrorLog"));
+    text_printf(&build->log, "%s%s", blob_string(fetch(arena, link, "InfoLog")), errors);
     /* It reports success after some errors, such as a symbol that is defined twice. */
     const bool succeeded = status == 0 && !strcasestr(errors, "error");
     if (succeeded)
-        *ret = fetch(&linker, build->format == WIRE__FORMAT__PTX ? "LinkedPtx" : "LinkedCubin");
-    destroy(&linker.session);
+        *ret = fetch(arena, link, build->format == WIRE__FORMAT__PTX ? "LinkedPtx" : "LinkedCubin");
     return succeeded;
 }
+
+static const char *load(struct arena *arena, const char **ret_description)
+{
+    const struct library_search search = {"nvJitLink", "ACCD_NVJITLINK", STRINGS(NULL),
+                                          STRINGS(NULL), STRINGS(NULL)};
+    const char *problem = discover_library(arena, &search, &library);
+    *ret_description = "nvJitLink";
+    return problem || find("Create") ? problem : "the library is not nvJitLink";
+}
+
+static const char *probe(struct build *build, const char *present, const char *absent)
+{
+    static const char ptx[] =
+        ".version 7.0\n.target sm_80\n.address_size 64\n.visible .entry probe() { ret; }\n";
+    int (*add_file)(session, int, const char *) = find("AddFile");
+    file_write(present, ptx, strlen(ptx));
+    string_list options = {0};
+    PUSH(build->arena, options, "-arch=sm_80");
+    session link;
+    if (create(build, options, &link) != 0 || add_file(link, INPUT_PTX, present) != 0 ||
+        complete(link) != 0)
+        return "it cannot link";
+    if (create(build, options, &link) == 0)
+        add_file(link, INPUT_PTX, absent);
+    return NULL;
+}
+
+static int replay(struct build *build, const Wire__Job *job, const char *name,
+                  struct transcript *ret)
+{
+    (void)name;
+    string_list options = {0};
+    for (size_t i = 0; i < job->n_options; i++)
+        PUSH(build->arena, options, job->options[i]);
+    session link;
+    int status = create(build, options, &link);
+    if (!link)
+        return status;
+    for (size_t i = 0; i < job->n_sources && i < job->replay->n_input_types && status == 0; i++)
+        status =
+            add(link, job->replay->input_types[i], job->sources[i]->text, job->sources[i]->name);
+    const bool completes = job->replay->completes && status == 0;
+    if (completes)
+        status = complete(link);
+    text_puts(&build->log, blob_string(fetch(build->arena, link, "ErrorLog")));
+    transcript_record(ret, &nvjitlink_api, library, link, !completes || status != 0);
+    return status;
+}
+
+const struct backend nvjitlink_backend = {.load = load, .replay = replay, .probe = probe};

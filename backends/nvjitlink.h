@@ -1,4 +1,4 @@
-/* Links the LTO IR of several sources into one cubin or one piece of PTX. */
+/* nvJitLink: links the LTO IR of several sources, and replays intercepted sessions. */
 #pragma once
 
 #include "backends/rtc.h"

@@ -12,7 +12,7 @@
 #include "backends/rtc.h"
 #include "base/files.h"
 
-static struct rtc nvrtc = {.prefix = "nvrtc"};
+static struct rtc nvrtc = {.api = &nvrtc_api};
 
 static const char *load(struct arena *arena, const char **ret_description)
 {
@@ -28,7 +28,7 @@ static const char *load(struct arena *arena, const char **ret_description)
     discover_companion(
         arena, nvrtc.library,
         STRINGS(arena_printf(arena, "libnvrtc-builtins.so.%d.%d", nvrtc.major, nvrtc.minor)));
-    accd_recorder_skip_byte_order_marks();
+
     *ret_description = arena_printf(arena, "NVRTC %d.%d", nvrtc.major, nvrtc.minor);
     return NULL;
 }
@@ -46,6 +46,14 @@ static const char *prepare_probe(struct build *build, struct text *identity)
     return arena_printf(build->arena, "sm_%d", supported[count / 2]);
 }
 
+/* Otherwise NVRTC loads the driver for a cache of its own. The output is the same. */
+static void switch_off_own_cache(const struct build *build, string_list *options)
+{
+    if ((nvrtc.major > 12 || (nvrtc.major == 12 && nvrtc.minor >= 9)) &&
+        !options_have(&build->options, STRINGS("--no-cache", "-no-cache")))
+        PUSH(build->arena, *options, "--no-cache");
+}
+
 static string_list common_options(const struct build *build, bool is_c, bool needs_machine_code)
 {
     struct arena *arena = build->arena;
@@ -55,10 +63,7 @@ static string_list common_options(const struct build *build, bool is_c, bool nee
                       build->target.arch + strlen("sm_")));
     if (!options_have(&build->options, STRINGS("-default-device", "--device-as-default")))
         PUSH(arena, options, "-default-device");
-    /* Without this, NVRTC loads the driver for a cache of its own. */
-    if ((nvrtc.major > 12 || nvrtc.minor >= 9) &&
-        !options_have(&build->options, STRINGS("--no-cache", "-no-cache")))
-        PUSH(arena, options, "--no-cache");
+    switch_off_own_cache(build, &options);
     const size_t own = options.count;
     /* NVRTC always optimises, and rejects the -O that one command line for all targets has. */
     options_append(arena, &options, &build->options, false);
@@ -82,35 +87,46 @@ static const char *read_back(struct build *build, int fd)
     return text_string(&content);
 }
 
-/* The front end's own -E and --list are not documented. They write to standard output and to a
- * file, and NVRTC then reports a failure even when all went well. */
+/* The front end's own -E is not documented. It writes to standard output, and NVRTC then reports a
+ * failure even when all went well. Returns NULL on a real one. */
+static char *run_preprocessor(struct build *build, struct rtc_run *run)
+{
+    AUTO_CLOSE const int text_fd = memfd_create("preprocessed", MFD_CLOEXEC);
+    AUTO_CLOSE const int own_output = dup(STDOUT_FILENO);
+    run->log = "";
+    if (text_fd < 0 || own_output < 0 || dup2(text_fd, STDOUT_FILENO) < 0) {
+        build->trouble =
+            arena_printf(build->arena, "cannot capture the preprocessor: %s", strerror(errno));
+        return NULL;
+    }
+    PUSH(build->arena, run->options, "-Xcudafe=-E");
+    rtc_run(&nvrtc, build, run);
+    fflush(NULL);
+    dup2(own_output, STDOUT_FILENO);
+    char *text = (char *)read_back(build, text_fd);
+    return run->status == RTC_COMPILATION && !nvrtc_text_has_errors(run->log) &&
+                   nvrtc_text_cut_end(text)
+               ? text
+               : NULL;
+}
+
 static bool preprocess(struct build *build, const struct source *source, struct preprocessed *ret)
 {
     struct arena *arena = build->arena;
-    AUTO_CLOSE const int text_fd = memfd_create("preprocessed", MFD_CLOEXEC);
     AUTO_CLOSE const int listing_fd = memfd_create("listing", MFD_CLOEXEC);
-    AUTO_CLOSE const int own_output = dup(STDOUT_FILENO);
-    if (text_fd < 0 || listing_fd < 0 || own_output < 0 || dup2(text_fd, STDOUT_FILENO) < 0) {
-        build->trouble =
-            arena_printf(arena, "cannot capture the preprocessor: %s", strerror(errno));
-        return false;
-    }
     struct rtc_run run = {source->name, nvrtc_text_escape(arena, rtc_source_text(arena, source)),
                           common_options(build, source->is_c, true)};
     options_append(arena, &run.options, &build->preprocessor_options, false);
-    PUSH(arena, run.options, "-Xcudafe=-E");
     PUSH(arena, run.options, arena_printf(arena, "-Xcudafe=--list=/proc/self/fd/%d", listing_fd));
-    rtc_run(&nvrtc, build, &run);
-    fflush(NULL);
-    dup2(own_output, STDOUT_FILENO);
-
+    accd_recorder_skip_byte_order_marks(true);
+    char *text = run_preprocessor(build, &run);
+    accd_recorder_skip_byte_order_marks(false);
     nvrtc_text_add_log(&build->log, run.log);
-    char *text = (char *)read_back(build, text_fd);
-    if (run.status != RTC_COMPILATION || nvrtc_text_has_errors(run.log) ||
-        !nvrtc_text_cut_end(text))
+    const char *listing = read_back(build, listing_fd);
+    if (!text)
         return false;
     rtc_split_vendor_header(arena, text, NVRTC_HEADER_NAME, ret);
-    ret->history = nvrtc_text_history(arena, read_back(build, listing_fd));
+    ret->history = nvrtc_text_history(arena, listing);
     return !build->trouble;
 }
 
@@ -177,4 +193,22 @@ static bool compile_symbols(struct build *build, const struct lower_source *sour
     return compile_one(build, source, WIRE__FORMAT__PTX, ret);
 }
 
-const struct backend nvrtc_backend = {load, prepare_probe, preprocess, compile, compile_symbols};
+static int replay(struct build *build, const Wire__Job *job, const char *name,
+                  struct transcript *ret)
+{
+    struct rtc_run run = rtc_replay_run(build->arena, job, name, ret);
+    switch_off_own_cache(build, &run.options);
+    rtc_run(&nvrtc, build, &run);
+    text_puts(&build->log, run.log);
+    return run.status;
+}
+
+static const char *expand(struct build *build, const Wire__Job *job, const char *name)
+{
+    struct rtc_run run = rtc_replay_run(build->arena, job, name, NULL);
+    switch_off_own_cache(build, &run.options);
+    return run_preprocessor(build, &run);
+}
+
+const struct backend nvrtc_backend = {load,   prepare_probe, preprocess, compile, compile_symbols,
+                                      replay, expand};

@@ -36,12 +36,13 @@ static bool is_one_of(const char *option, const char *words)
 const char *options_sort(struct build *build, const Wire__Job *job)
 {
     struct arena *arena = build->arena;
-    add_target_macros(build);
+    if (!job->replay)
+        add_target_macros(build);
     for (size_t i = 0; i < job->n_options; i++) {
         const char *option = job->options[i];
 
         /* Clauses are chosen for the request's architecture, so the code must be for that one. */
-        if (build->target.vendor != VENDOR_HOST &&
+        if (!job->replay && build->target.vendor != VENDOR_HOST &&
             starts_with_any(option,
                             STRINGS("-arch", "--gpu-architecture", "--offload-arch", "-mcpu")))
             return arena_printf(arena, "give the architecture to accd, not as the option %s",
@@ -58,7 +59,8 @@ const char *options_sort(struct build *build, const Wire__Job *job)
         }
         if (is_one_of(option, "-D -U -I"))
             option = arena_printf(arena, "%s%s", option, job->options[++i]);
-        else if (is_one_of(option, "-rdc --relocatable-device-code -std --std"))
+        else if (is_one_of(option,
+                           "-rdc --relocatable-device-code -std --std -arch --gpu-architecture"))
             option = arena_printf(arena, "%s=%s", option, job->options[++i]);
         PUSH(arena, *list, option);
         if (is_one_of(option, "-include -imacros -isystem -iquote -idirafter --define-macro "
@@ -94,28 +96,32 @@ bool options_make_relocatable(const struct build *build)
 static bool has_options_from_environment(void)
 {
     for (char **variable = environ; *variable; variable++)
-        if (starts_with_any(*variable, STRINGS("HIPRTC_", "NVRTC_")))
+        if (starts_with_any(*variable, STRINGS("HIPRTC_", "NVRTC_", "NVJITLINK_")))
             return true;
     return false;
 }
 
 bool options_may_embed_folder(const struct build *build)
 {
-    const char *const *harmless =
-        STRINGS("-O", "-std=", "--std=", "-W", "-w", "-march=", "-mtune=", "-mavx", "-mfma",
-                "-mno-", "-munsafe-fp-atomics", "-fno-", "-ffast-math", "-ffp-", "-funroll-loops",
-                "-fopenmp", "-use_fast_math", "--use_fast_math", "-fmad", "--fmad", "-ftz", "--ftz",
-                "-prec-", "--prec-", "-maxrregcount", "--maxrregcount", "-restrict", "--restrict",
-                "-default-device", "-lm");
+    const char *const *harmless = STRINGS(
+        "-O", "-std=", "--std=", "-W", "-w", "-march=", "-mtune=", "-mavx", "-mfma", "-mno-",
+        "-munsafe-fp-atomics", "-fno-", "-ffast-math", "-ffp-", "-funroll-loops", "-fopenmp",
+        "-use_fast_math", "--use_fast_math", "-fmad", "--fmad", "-ftz", "--ftz", "-prec-",
+        "--prec-", "-maxrregcount", "--maxrregcount", "-restrict", "--restrict", "-default-device",
+        "-lm", "-arch", "--gpu-architecture", "--offload-arch",
+        "--device-as-default-execution-space", "-dopt", "--dopt", "--extra-device-vectorization",
+        "--minimal", "-minimal", "--device-int128", "-device-int128", "--diag-", "-diag-",
+        "--disable-warnings", "-rdc=false", "--relocatable-device-code=false", "--no-cache",
+        "-no-cache", "-lto", "-ptx", "-Xptxas=-v", "--ptxas-options=-v");
     FOR_EACH(option, build->options)
-        if (!starts_with_any(*option, harmless) || strchr(*option, ','))
+        if (!starts_with_any(*option, harmless) ||
+            (strchr(*option, ',') && !strstr(*option, "diag-")))
             return true;
     return build->format == WIRE__FORMAT__LTO_IR || has_options_from_environment();
 }
 
 bool options_embed_mtimes(const struct build *build)
 {
-    return build->target.vendor == VENDOR_NVIDIA &&
-           options_have(&build->options,
+    return options_have(&build->options,
                         STRINGS("-lineinfo", "--generate-line-info", "-G", "--device-debug"));
 }

@@ -1,7 +1,6 @@
 #include "backends/pipeline.h"
 
-#include <fnmatch.h>
-
+#include "backends/diagnosis.h"
 #include "backends/headers.h"
 #include "backends/options.h"
 
@@ -22,7 +21,7 @@ static bool refuse(struct build *build, const char *place, const char *reason)
 static bool read_source(struct build *build, const Wire__Source *given, struct source *ret)
 {
     struct arena *arena = build->arena;
-    const char *text = given->text.len > 0 ? (const char *)given->text.data : "";
+    const char *text = blob_string(given->text);
     /* Callers often count the string's own NUL. */
     if (strlen(text) + 1 < given->text.len)
         return refuse(build, given->name,
@@ -36,29 +35,6 @@ static bool read_source(struct build *build, const Wire__Source *given, struct s
         arena_printf(arena, "#line 1 %s\n%s\n", string_literal(arena, given->name), text),
         ends_with(given->name, ".c")};
     return true;
-}
-
-/* Looks for what the clock macros expand to, which finds them however they were pasted together. */
-static bool shows_clock(const char *text, time_t since)
-{
-    static const char *const formats[] = {"\"%b %e %Y", "\"%H:%M:%S"};
-    /* A compiler's own clock may be the coarse one. */
-    for (time_t second = since - 1, now = time(NULL); second <= now + 1; second++) {
-        for (size_t i = 0; i < COUNT_OF(formats); i++) {
-            char shown[32];
-            strftime(shown, sizeof shown, formats[i], localtime_r(&second, &(struct tm){0}));
-            if (strstr(text, shown))
-                return true;
-        }
-    }
-    for (const char *quote = text; (quote = strchr(quote, '"')); quote++) {
-        char literal[sizeof "Sat Jan  2 04:44:04 2027"] = "";
-        if (memccpy(literal, quote + 1, '\0', sizeof literal - 1) == NULL && literal[13] == ':' &&
-            fnmatch("??? ??? [ 0-9][0-9] [0-9][0-9]:[0-9][0-9]:[0-9][0-9] [0-9]???", literal, 0) ==
-                0)
-            return true;
-    }
-    return false;
 }
 
 static bool expand_pragmas(struct pipeline *pipeline, const struct source *source,
@@ -96,7 +72,7 @@ static bool add_source(struct pipeline *pipeline, const Wire__Source *given)
         !pipeline->backend->preprocess(build, &source, &preprocessed) ||
         !expand_pragmas(pipeline, &source, &preprocessed))
         return false;
-    pipeline->expanded_clock |= shows_clock(preprocessed.text, started);
+    pipeline->expanded_clock |= diagnosis_shows_clock(preprocessed.text, started);
     preprocessed.text = headers_hide_folders(build, preprocessed.text);
     PUSH(build->arena, pipeline->lowering.sources,
          (struct lower_source){source.name, source.is_c, preprocessed, NULL});
@@ -117,7 +93,7 @@ static const char *compile_survey(void *context, const struct lower_source *sour
     blob output;
     if (pipeline->backend->compile_symbols(&quiet, source, &output)) {
         *ret_size = output.len;
-        return output.len > 0 ? (const char *)output.data : "";
+        return blob_string(output);
     }
     pipeline->build->trouble = quiet.trouble;
     text_puts(&pipeline->build->log, text_string(&quiet.log));
@@ -189,43 +165,6 @@ static void report_routines(const struct lowering *lowering, Wire__Result *resul
     }
 }
 
-/* Compilers report a full disk, a lack of memory or a killed helper as they do a syntax error. */
-static const char *find_trouble(struct arena *arena, const char *log)
-{
-    static const char *const signs[] = {
-        "out of memory",
-        "memory exhausted",
-        "Cannot allocate memory",
-        "bad_alloc",
-        "No space left",
-        "Disk quota exceeded",
-        "Too many open files",
-        "Input/output error",
-        "Resource temporarily unavailable",
-        "signal terminated",
-        "terminated with signal",
-        "due to signal",
-        "internal compiler error",
-        "File size limit",
-        "File too large",
-        "cannot execute",
-        "unable to execute command",
-        "Stale file handle",
-    };
-    string_list lines = {0};
-    string_split(arena, log, "\n", &lines);
-    FOR_EACH(line, lines) {
-        const bool quotes_source = **line == ' ' || strstr(*line, "#error") ||
-                                   strstr(*line, "#warning") || strstr(*line, "static assert");
-        for (size_t i = 0; i < COUNT_OF(signs) && !quotes_source; i++)
-            if (strcasestr(*line, signs[i]))
-                return "the compiler crashed or ran out of a resource";
-    }
-    return strcasestr(log, "error") || strcasestr(log, "fatal")
-               ? NULL
-               : "the compiler failed without saying why";
-}
-
 struct pipeline_outcome pipeline_run(const struct backend *backend, struct build *build,
                                      const Wire__Job *job)
 {
@@ -239,7 +178,7 @@ struct pipeline_outcome pipeline_run(const struct backend *backend, struct build
         result.module = module;
         report_routines(&pipeline.lowering, &result);
     } else if (!build->trouble) {
-        build->trouble = find_trouble(build->arena, result.log);
+        build->trouble = diagnosis_find_trouble(build->arena, result.log);
     }
     lower_release(&pipeline.lowering);
     return (struct pipeline_outcome){result, pipeline.expanded_clock};

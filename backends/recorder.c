@@ -179,9 +179,9 @@ void accd_recorder_log_to(const char *path)
     snprintf(log_path, sizeof log_path, "%s", path ? path : "");
 }
 
-void accd_recorder_skip_byte_order_marks(void)
+void accd_recorder_skip_byte_order_marks(bool skips)
 {
-    skips_byte_order_marks = true;
+    skips_byte_order_marks = skips;
 }
 
 static size_t libraries_at_start;

@@ -34,7 +34,7 @@ struct record {
 /* The log must exist. If a record cannot be written, the log is deleted. NULL stops recording. */
 void accd_recorder_log_to(const char *path);
 /* Makes fopen skip a UTF-8 byte order mark, for a compiler that does not. */
-void accd_recorder_skip_byte_order_marks(void);
+void accd_recorder_skip_byte_order_marks(bool skips);
 size_t accd_recorder_count_libraries(void);
 /* Logs the libraries that have been loaded since there were `count`. */
 void accd_recorder_log_libraries(size_t count);

@@ -4,20 +4,20 @@
 
 typedef struct rtc_program *program;
 
-static void *find(struct arena *arena, const struct rtc *rtc, const char *name)
+static void *find(const struct rtc *rtc, const char *name)
 {
-    return dlsym(rtc->library, arena_printf(arena, "%s%s", rtc->prefix, name));
+    return vendor_api_find(rtc->api, rtc->library, name, dlsym);
 }
 
 const char *rtc_attach(struct arena *arena, struct rtc *rtc)
 {
     static const char *const needed[] = {"Version",        "CreateProgram",     "CompileProgram",
                                          "DestroyProgram", "GetProgramLogSize", "GetProgramLog",
-                                         "GetErrorString"};
+                                         "GetErrorString", "AddNameExpression", "GetLoweredName"};
     for (size_t i = 0; i < COUNT_OF(needed); i++)
-        if (!find(arena, rtc, needed[i]))
-            return arena_printf(arena, "the library is not %s: %s", rtc->prefix, dlerror());
-    int (*get_version)(int *, int *) = find(arena, rtc, "Version");
+        if (!find(rtc, needed[i]))
+            return arena_printf(arena, "the library is not %s: %s", rtc->api->prefix, dlerror());
+    int (*get_version)(int *, int *) = find(rtc, "Version");
     get_version(&rtc->major, &rtc->minor);
     return NULL;
 }
@@ -25,8 +25,8 @@ const char *rtc_attach(struct arena *arena, struct rtc *rtc)
 /* Empty if the library has no such output. */
 static blob fetch(struct arena *arena, const struct rtc *rtc, program compiled, const char *name)
 {
-    int (*get_size)(program, size_t *) = find(arena, rtc, arena_printf(arena, "Get%sSize", name));
-    int (*get)(program, char *) = find(arena, rtc, arena_printf(arena, "Get%s", name));
+    int (*get_size)(program, size_t *) = find(rtc, arena_printf(arena, "Get%sSize", name));
+    int (*get)(program, char *) = find(rtc, arena_printf(arena, "Get%s", name));
     size_t size = 0;
     if (!get_size || !get || get_size(compiled, &size) != RTC_SUCCESS)
         size = 0;
@@ -34,23 +34,84 @@ static blob fetch(struct arena *arena, const struct rtc *rtc, program compiled, 
     return blob_of(data, size > 0 && get(compiled, data) == RTC_SUCCESS ? size : 0);
 }
 
+static int count_flow_call(void *transcript, void *reserved)
+{
+    (void)reserved;
+    __atomic_add_fetch(&((struct transcript *)transcript)->flow_calls, 1, __ATOMIC_RELAXED);
+    return 0;
+}
+
+static int create_program(struct arena *arena, const struct rtc *rtc, const struct rtc_run *run,
+                          program *ret)
+{
+    int (*create)(program *, const char *, const char *, int, const char **, const char **) =
+        find(rtc, "CreateProgram");
+    int (*add_name)(program, const char *) = find(rtc, "AddNameExpression");
+    int (*set_callback)(program, int (*)(void *, void *), void *) = find(rtc, "SetFlowCallback");
+    string_list texts = {0};
+    string_list names = {0};
+    for (size_t i = 0; run->job && i < run->job->n_headers; i++) {
+        PUSH(arena, texts, blob_string(run->job->headers[i]->text));
+        PUSH(arena, names, run->job->headers[i]->name);
+    }
+    int status =
+        create(ret, run->text, run->program_name, (int)texts.count, texts.items, names.items);
+    const Wire__Replay *replay = run->job && run->transcript ? run->job->replay : NULL;
+    for (size_t i = 0; replay && i < replay->n_name_expressions && status == RTC_SUCCESS; i++)
+        status = add_name(*ret, replay->name_expressions[i]);
+    if (replay && replay->has_flow_callback && set_callback && status == RTC_SUCCESS)
+        status = set_callback(*ret, count_flow_call, run->transcript);
+    return status;
+}
+
+static void record_answers(const struct rtc *rtc, const struct rtc_run *run, program compiled)
+{
+    int (*get_lowered)(program, const char *, const char **) = find(rtc, "GetLoweredName");
+    const Wire__Replay *replay = run->job->replay;
+    transcript_record(run->transcript, rtc->api, rtc->library, compiled, false);
+    for (size_t i = 0; i < replay->n_name_expressions; i++) {
+        Wire__Answer *answer =
+            transcript_add(run->transcript, "GetLoweredName", replay->name_expressions[i]);
+        const char *lowered = NULL;
+        answer->status = get_lowered(compiled, answer->argument, &lowered);
+        if (lowered)
+            answer->data = blob_copy(run->transcript->arena, blob_of(lowered, strlen(lowered) + 1));
+    }
+}
+
+struct rtc_run rtc_replay_run(struct arena *arena, const Wire__Job *job, const char *name,
+                              struct transcript *transcript)
+{
+    struct rtc_run run = {name, blob_string(job->sources[0]->text), .job = job,
+                          .transcript = transcript};
+    for (size_t i = 0; i < job->n_options; i++)
+        PUSH(arena, run.options, job->options[i]);
+    struct text with_names = {.arena = arena};
+    for (size_t i = 0; !transcript && i < job->replay->n_name_expressions; i++)
+        text_printf(&with_names, "%s\n\n%s\n", i == 0 ? run.text : "",
+                    job->replay->name_expressions[i]);
+    if (with_names.data)
+        run.text = with_names.data;
+    return run;
+}
+
 bool rtc_run(const struct rtc *rtc, struct build *build, struct rtc_run *run)
 {
     struct arena *arena = build->arena;
-    int (*create)(program *, const char *, const char *, int, const char **, const char **) =
-        find(arena, rtc, "CreateProgram");
-    int (*compile)(program, int, const char **) = find(arena, rtc, "CompileProgram");
-    int (*destroy)(program *) = find(arena, rtc, "DestroyProgram");
-    const char *(*describe)(int) = find(arena, rtc, "GetErrorString");
+    int (*compile)(program, int, const char **) = find(rtc, "CompileProgram");
+    int (*destroy)(program *) = find(rtc, "DestroyProgram");
+    const char *(*describe)(int) = find(rtc, "GetErrorString");
 
     program compiled = NULL;
     run->log = "";
-    run->status = create(&compiled, run->text, run->program_name, 0, NULL, NULL);
+    run->status = create_program(arena, rtc, run, &compiled);
     if (run->status == RTC_SUCCESS) {
         run->status = compile(compiled, (int)run->options.count, run->options.items);
         run->log = (const char *)fetch(arena, rtc, compiled, "ProgramLog").data;
         if (run->status == RTC_SUCCESS && run->output_name)
             run->output = fetch(arena, rtc, compiled, run->output_name);
+        if (run->transcript)
+            record_answers(rtc, run, compiled);
         destroy(&compiled);
     }
     if (run->status != RTC_SUCCESS && run->status != RTC_INVALID_OPTION &&

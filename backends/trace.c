@@ -142,6 +142,31 @@ static void add_record(struct trace *trace, const char *path, struct record reco
         known->record = record;
 }
 
+/* Returns whether the record needs no more attention. A failed look-up is also kept as it is, since
+ * the compiler may have come to that path in another way. */
+static bool add_beside_program(struct trace *trace, const char *path, const struct record *record)
+{
+    if (!trace->program_folder || !is_at_or_above(trace->program_folder, path))
+        return false;
+    const char *rest = path + strlen(trace->program_folder);
+    if (record->access == ACCESS_LOOK &&
+        (!*rest || equals(rest, "/") || equals(rest, trace->program_name)))
+        return true;
+    if (!record->error || !*rest) {
+        trace->program_folder = NULL;
+        return false;
+    }
+    /* The first missing folder stands for all that would be in it. */
+    struct stat status;
+    const char *first = arena_copy(trace->arena, path, (size_t)(strchrnul(rest + 1, '/') - path));
+    const char *name = lstat(first, &status) < 0 ? first + (rest + 1 - path) : rest + 1;
+    FOR_EACH(known, trace->absent_beside_program)
+        if (equals(*known, name))
+            return false;
+    PUSH(trace->arena, trace->absent_beside_program, name);
+    return false;
+}
+
 void trace_add_log(struct trace *trace, const char *log, bool programs_only)
 {
     struct text content = {.arena = trace->arena};
@@ -149,7 +174,9 @@ void trace_add_log(struct trace *trace, const char *log, bool programs_only)
     struct record record;
     size_t at = 0;
     for (const char *path; (path = next_record(&content, &at, &record));)
-        if (!is_irrelevant(trace, path, &record) && (!programs_only || record.access == ACCESS_RUN))
+        if (!is_irrelevant(trace, path, &record) &&
+            (!programs_only || record.access == ACCESS_RUN) &&
+            !add_beside_program(trace, path, &record))
             add_record(trace, path, record);
     if (r < 0 || at != content.length)
         give_up(trace, WIRE__BYPASS__UNRECORDED, "could not record the compile in",
@@ -277,6 +304,8 @@ Wire__Manifest *trace_finish(struct trace *trace)
     wire__manifest__init(manifest);
     manifest->inputs = builder.inputs.items;
     manifest->n_inputs = builder.inputs.count;
+    manifest->absent_beside_program = (char **)trace->absent_beside_program.items;
+    manifest->n_absent_beside_program = trace->absent_beside_program.count;
     manifest->mtimes_matter = trace->mtimes_matter;
     manifest_link_same_files(trace->arena, manifest);
     return manifest;

@@ -18,8 +18,13 @@ struct trace {
     bool mtimes_matter;
     /* A program that changed after this may not be the one that ran. */
     int64_t started_ns;
+    /* Set if the result should hold for a program of this name in any folder. Cleared if the
+     * compile has found another file there. */
+    const char *program_folder;
+    const char *program_name; /* with a slash in front */
 
     struct traced_path *paths;
+    string_list absent_beside_program;
     VECTOR(blob) program_digests;
     Wire__Bypass bypass;
     const char *note;

@@ -5,6 +5,7 @@
 
 #define INSTALLED_DAEMON "bin/accd"
 #define INSTALLED_WORKER "lib/accd-worker"
+#define INSTALLED_PRELOAD "lib/libaccd-preload.so"
 #define INSTALLED_RECORDER "lib/libaccd-recorder.so"
 
 const char *install_path(struct arena *arena, const char *relative);

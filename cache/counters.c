@@ -1,26 +1,33 @@
 #include "cache/counters.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <sys/mman.h>
-
-#include "base/text.h"
 
 enum { FILE_SIZE = 4096 };
 _Static_assert(sizeof(struct counters) <= FILE_SIZE, "the counters have outgrown their file");
 
+static struct counters in_memory;
+
 struct counters *counters_open(const char *folder)
 {
-    static struct counters in_memory;
-    AUTO_ARENA struct arena arena = {0};
-    if (!folder)
+
+    char path[PATH_MAX];
+    if (!folder || snprintf(path, sizeof path, "%s/counters", folder) >= PATH_MAX)
         return &in_memory;
-    AUTO_CLOSE const int fd = open(arena_printf(&arena, "%s/counters", folder),
-                                   O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    AUTO_CLOSE const int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     /* Without reserved blocks, a full disk would raise SIGBUS on the first count. */
     if (fd < 0 || posix_fallocate(fd, 0, FILE_SIZE) != 0)
         return &in_memory;
     void *mapped = mmap(NULL, FILE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     return mapped == MAP_FAILED ? &in_memory : mapped;
+}
+
+void counters_close(struct counters *counters)
+{
+    if (counters != &in_memory)
+        munmap(counters, FILE_SIZE);
 }
 
 void counters_add(struct counters *counters, enum counter counter, int64_t amount)

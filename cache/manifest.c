@@ -143,6 +143,8 @@ struct digest manifest_facts(const Wire__Manifest *manifest)
 {
     struct hasher hasher = hasher_start();
     hasher_add_string(&hasher, "folder", manifest->folder);
+    for (size_t i = 0; i < manifest->n_absent_beside_program; i++)
+        hasher_add_string(&hasher, "beside", manifest->absent_beside_program[i]);
     for (size_t i = 0; i < manifest->n_inputs; i++) {
         const Wire__Input *input = manifest->inputs[i];
         hasher_add_number(&hasher, "kind", input->kind);

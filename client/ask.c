@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
 
 #include "base/text.h"
@@ -19,16 +20,17 @@ enum {
 
 static _Atomic int64_t shun_until_ms;
 
-static bool manifest_holds(struct arena *arena, blob packed)
+static bool manifest_holds(struct arena *arena, blob packed, const char *program_folder)
 {
     const Wire__Manifest *manifest = message_unpack(arena, &wire__manifest__descriptor, packed);
-    return manifest && stamps_match(AT_FDCWD, manifest);
+    return manifest && stamps_match(AT_FDCWD, manifest) &&
+           stamps_match_beside_program(program_folder, manifest);
 }
 
 static bool compiler_holds(struct arena *arena, blob record)
 {
     const Wire__Compiler *compiler = message_unpack(arena, &wire__compiler__descriptor, record);
-    return compiler && manifest_holds(arena, compiler->manifest);
+    return compiler && manifest_holds(arena, compiler->manifest, "");
 }
 
 /* Returns 1 if the reply's stamps match this process's files, 0 if not, or a negative errno. */
@@ -45,7 +47,8 @@ static int exchange(struct call *call, const Wire__Request *request, Wire__Reply
                             blob_equals(connection->toolchain, request->toolchain) &&
                             compiler_holds(arena, connection->compiler);
     connection_spin(connection);
-    r = frame_receive(arena, connection->fd, &wire__reply__descriptor, SILENCE_LIMIT_MS, ret);
+    r = frame_receive_unless(call->cancellation, arena, connection->fd, &wire__reply__descriptor,
+                             SILENCE_LIMIT_MS, ret);
     if (r < 0)
         return r;
     const blob compiler = (*ret)->compiler;
@@ -54,7 +57,7 @@ static int exchange(struct call *call, const Wire__Request *request, Wire__Reply
     connection_put_idle(connection);
     call->connection = NULL;
     return (is_checked || compiler_holds(arena, compiler)) &&
-           manifest_holds(arena, (*ret)->manifest);
+           manifest_holds(arena, (*ret)->manifest, request->program_folder);
 }
 
 static const char *describe(int error)
@@ -101,24 +104,44 @@ const char *ask_daemon(struct call *call, const Wire__Request *request, Wire__Re
                : "the daemon could not run a worker";
 }
 
+const char *ask_daemon_until_it_holds(struct call *call, Wire__Request request, Wire__Reply **ret)
+{
+    if (call->settings->disable)
+        return "ACCD_DISABLE is set";
+    for (int rechecks = 0; rechecks < RECHECK_LIMIT; rechecks++) {
+        const char *why = ask_daemon(call, &request, ret);
+        if (why || call->reply_holds)
+            return why;
+        request.rejected = *ret;
+        request.rejected->result = request.rejected->manifest = request.rejected->compiler =
+            blob_of(NULL, 0);
+    }
+    return "the daemon does not see the files as this process does";
+}
+
 Wire__Reply *ask(struct call *call, Wire__Request request)
 {
-    const char *why = call->settings->disable ? "ACCD_DISABLE is set" : NULL;
-    for (int rechecks = 0; !why; rechecks++) {
-        Wire__Reply *reply = NULL;
-        why = rechecks < RECHECK_LIMIT ? ask_daemon(call, &request, &reply)
-                                       : "the daemon does not see the files as this process does";
-        if (why || !reply)
-            break;
-        /* What keeps the daemon from loading a compiler may not apply to this process. */
-        if (reply->no_compiler) {
-            Wire__Reply *own = direct_ask(call, &request, reply->failure);
-            return *own->failure ? reply : own;
-        }
-        if (call->reply_holds)
-            return reply;
-        reply->result = reply->manifest = reply->compiler = blob_of(NULL, 0);
-        request.rejected = reply;
-    }
-    return direct_ask(call, &request, why);
+    Wire__Reply *reply = NULL;
+    const char *why = ask_daemon_until_it_holds(call, request, &reply);
+    if (why || !reply)
+        return direct_ask(call, &request, why);
+    if (!reply->no_compiler)
+        return reply;
+    /* What keeps the daemon from loading a compiler may not apply to this process. */
+    Wire__Reply *own = direct_ask(call, &request, reply->failure);
+    return *own->failure ? reply : own;
+}
+
+const char *ask_prepare_compile(struct call *call, Wire__Request *ret)
+{
+    *ret = (Wire__Request)WIRE__REQUEST__INIT;
+    ret->kind = WIRE__REQUEST__KIND__COMPILE;
+    ret->time_limit_ms = call->settings->time_limit;
+    ret->memory_limit = call->settings->memory_limit;
+    char folder[PATH_MAX];
+    if (getcwd(folder, sizeof folder))
+        ret->folder = arena_strdup(call->arena, folder);
+    else if (errno != ENOENT) /* a deleted folder holds no headers, so it needs no name */
+        return arena_printf(call->arena, "cannot name the working folder: %s", strerror(errno));
+    return NULL;
 }

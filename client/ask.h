@@ -7,5 +7,9 @@
 
 /* Returns NULL, or why the daemon gave no reply. */
 const char *ask_daemon(struct call *call, const Wire__Request *request, Wire__Reply **ret);
-/* Always gives a reply. One from the daemon has been checked against this process's files. */
+/* The same, for a reply that has been checked against this process's files. */
+const char *ask_daemon_until_it_holds(struct call *call, Wire__Request request, Wire__Reply **ret);
+/* Always gives a reply. */
 Wire__Reply *ask(struct call *call, Wire__Request request);
+/* Fills in all of a compile request but its toolchain and job. Returns NULL, or why it cannot. */
+const char *ask_prepare_compile(struct call *call, Wire__Request *ret);

@@ -3,10 +3,12 @@
 
 #include "base/settings.h"
 #include "client/connection.h"
+#include "protocol/frame.h"
 
 struct call {
     struct arena *arena;
     const struct settings *settings;
+    struct cancellation cancellation;
     /* Held here so that call_end can release them if memory runs out half way. */
     struct connection *connection;
     pid_t child;

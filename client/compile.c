@@ -1,6 +1,4 @@
 /* accd_compile: from a request to its result. */
-#include <errno.h>
-#include <limits.h>
 #include <pthread.h>
 
 #include "base/text.h"
@@ -39,18 +37,11 @@ static const char *compile(struct call *call, const accd_request *request, accd_
     if (request->format != ACCD_FORMAT_MODULE && target.vendor != VENDOR_NVIDIA)
         return arena_printf(arena, "PTX and LTO IR are for NVIDIA only, not for %s", target.arch);
 
-    char folder[PATH_MAX];
-    Wire__Request message = WIRE__REQUEST__INIT;
-    message.kind = WIRE__REQUEST__KIND__COMPILE;
-    message.toolchain = environment_toolchain(arena, call->settings, backends[target.vendor]);
-    message.time_limit_ms = call->settings->time_limit;
-    message.memory_limit = call->settings->memory_limit;
-    if (getcwd(folder, sizeof folder))
-        message.folder = folder;
-    else if (errno != ENOENT) /* a deleted folder holds no headers, so it needs no name */
-        return arena_printf(arena, "cannot name the working folder: %s", strerror(errno));
-    if ((problem = request_pack_job(arena, request, target.arch, &message.job)))
+    Wire__Request message;
+    if ((problem = ask_prepare_compile(call, &message)) ||
+        (problem = request_pack_job(arena, request, target.arch, &message.job)))
         return problem;
+    message.toolchain = environment_toolchain(arena, call->settings, backends[target.vendor]);
     result_set_reply(result, ask(call, message));
     return NULL;
 }

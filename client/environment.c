@@ -23,6 +23,8 @@ static const struct {
                              STRINGS("PATH=", "LD_LIBRARY_PATH=", "LIBRARY_PATH=", "LD_RUN_PATH=",
                                      "COMPILER_PATH=", "GCC_EXEC_PREFIX=", "SOURCE_DATE_EPOCH=",
                                      INCLUDE_PATHS)},
+    [WIRE__BACKEND__NVJITLINK] = {STRINGS(NULL), STRINGS("NVJITLINK_", "NV_NVVM_VERSION=",
+                                                         "LLVM_OVERRIDE_PRODUCER=")},
     [WIRE__BACKEND__GPU_QUERY] = {STRINGS("LD_LIBRARY_PATH=", "CUDA_VISIBLE_DEVICES=",
                                           "CUDA_DEVICE_ORDER=", "ROCR_VISIBLE_DEVICES=",
                                           "HIP_VISIBLE_DEVICES="),
@@ -75,6 +77,32 @@ static void add_setting(struct arena *arena, string_list *list, const char *name
         PUSH(arena, *list, arena_printf(arena, "%s=%s", name, value));
 }
 
+static blob pack_toolchain(struct arena *arena, Wire__Backend backend, string_list search,
+                           string_list environment)
+{
+    Wire__Toolchain toolchain = WIRE__TOOLCHAIN__INIT;
+    toolchain.backend = backend;
+    toolchain.search = (char **)search.items;
+    toolchain.n_search = search.count;
+    toolchain.environment = (char **)environment.items;
+    toolchain.n_environment = environment.count;
+    return message_pack(arena, &toolchain.base);
+}
+
+blob environment_loaded_toolchain(struct arena *arena, Wire__Backend backend, const char *library,
+                                  const char *companion)
+{
+    static const char *const names[] = {[WIRE__BACKEND__NVRTC] = "ACCD_NVRTC",
+                                        [WIRE__BACKEND__HIPRTC] = "ACCD_HIPRTC",
+                                        [WIRE__BACKEND__NVJITLINK] = "ACCD_NVJITLINK"};
+    /* The time zone only shows in results that are not cached. */
+    string_list search = select_variables(arena, STRINGS("LD_LIBRARY_PATH=", "TZ="));
+    add_setting(arena, &search, names[backend], library);
+    add_setting(arena, &search, "ACCD_COMPANION", companion);
+    return pack_toolchain(arena, backend, search,
+                          select_variables(arena, variables[backend].environment));
+}
+
 blob environment_toolchain(struct arena *arena, const struct settings *settings,
                            Wire__Backend backend)
 {
@@ -89,11 +117,5 @@ blob environment_toolchain(struct arena *arena, const struct settings *settings,
         add_setting(arena, &environment, "ACCD_CC", settings->cc);
         add_setting(arena, &environment, "ACCD_CXX", settings->cxx);
     }
-    Wire__Toolchain toolchain = WIRE__TOOLCHAIN__INIT;
-    toolchain.backend = backend;
-    toolchain.search = (char **)search.items;
-    toolchain.n_search = search.count;
-    toolchain.environment = (char **)environment.items;
-    toolchain.n_environment = environment.count;
-    return message_pack(arena, &toolchain.base);
+    return pack_toolchain(arena, backend, search, environment);
 }

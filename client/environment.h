@@ -7,3 +7,7 @@
 /* A packed Toolchain. */
 blob environment_toolchain(struct arena *arena, const struct settings *settings,
                            Wire__Backend backend);
+/* One for a library that this process has loaded. `companion`, the library that it loads in turn,
+ * may be NULL. */
+blob environment_loaded_toolchain(struct arena *arena, Wire__Backend backend, const char *library,
+                                  const char *companion);

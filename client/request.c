@@ -103,8 +103,7 @@ void accd_request_set_format(accd_request *request, enum accd_format format)
 const char *request_pack_job(struct arena *arena, const accd_request *request, const char *arch,
                              blob *ret)
 {
-    /* Leaves room for the rest of the Request. */
-    const size_t limit = REQUEST_SIZE_LIMIT - (1 << 20);
+    const size_t limit = JOB_SIZE_LIMIT;
     const char *too_large = "the sources and headers of one request may hold 255 MiB at most";
     Wire__Job job = WIRE__JOB__INIT;
     job.sources = ARENA_NEW(arena, Wire__Source *, request->sources.count);

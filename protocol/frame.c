@@ -38,6 +38,7 @@ struct patience {
     int limit_ms;
     int64_t waited_ms;
     int64_t last_wake_ms;
+    struct cancellation cancellation;
 };
 
 static struct patience patience_start(int limit_ms)
@@ -52,6 +53,9 @@ static int after_transfer(struct patience *patience, ssize_t moved)
         return -ECONNRESET;
     if (moved < 0 && errno != EINTR && errno != EAGAIN)
         return -errno;
+    if (moved < 0 && patience->cancellation.is_requested &&
+        patience->cancellation.is_requested(patience->cancellation.context))
+        return -ECANCELED;
     const int64_t now = monotonic_ms();
     const int64_t slept = now - patience->last_wake_ms;
     patience->last_wake_ms = now;
@@ -99,8 +103,16 @@ static int fill(int fd, struct text *received, size_t wanted, struct patience *p
 int frame_receive(struct arena *arena, int fd, const ProtobufCMessageDescriptor *type,
                   int patience_ms, void *ret_message)
 {
+    return frame_receive_unless((struct cancellation){0}, arena, fd, type, patience_ms,
+                                ret_message);
+}
+
+int frame_receive_unless(struct cancellation cancellation, struct arena *arena, int fd,
+                         const ProtobufCMessageDescriptor *type, int patience_ms, void *ret_message)
+{
     struct text received = {.arena = arena};
     struct patience patience = patience_start(patience_ms);
+    patience.cancellation = cancellation;
     struct frame_header header = {0};
     size_t start = 0;
     while (header.size == 0) {

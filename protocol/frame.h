@@ -4,11 +4,12 @@
 #include "protocol/message.h"
 
 enum {
-    PROTOCOL_VERSION = 1,
-    HEARTBEAT_INTERVAL_MS = 400,
+    PROTOCOL_VERSION = 2,
+    HEARTBEAT_INTERVAL_MS = 300,
     /* A daemon that sends nothing for this long is taken to be frozen. */
-    SILENCE_LIMIT_MS = 2000,
+    SILENCE_LIMIT_MS = 1700,
     REQUEST_SIZE_LIMIT = 256 << 20,
+    JOB_SIZE_LIMIT = 255 << 20,
     FRAME_SIZE_LIMIT = 1 << 30,
     /* Where accd-worker finds the socket to whoever started it. */
     WORKER_CONTROL_FD = 3,
@@ -33,6 +34,17 @@ int frame_send(int fd, blob payload, int patience_ms);
 /* Skips heartbeats. The peer must send nothing after the message until it is asked again. */
 int frame_receive(struct arena *arena, int fd, const ProtobufCMessageDescriptor *type,
                   int patience_ms, void *ret_message);
+
+/* Asked about ten times a second while a peer is silent. */
+struct cancellation {
+    bool (*is_requested)(void *context);
+    void *context;
+};
+
+/* frame_receive, which also ends in -ECANCELED. */
+int frame_receive_unless(struct cancellation cancellation, struct arena *arena, int fd,
+                         const ProtobufCMessageDescriptor *type, int patience_ms,
+                         void *ret_message);
 
 /* Passes a descriptor over a Unix socket. Receiving returns it, or a negative errno. */
 int descriptor_send(int socket_fd, int fd);

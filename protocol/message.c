@@ -10,6 +10,11 @@ blob blob_copy(struct arena *arena, blob data)
     return blob_of(arena_copy(arena, data.data, data.len), data.len);
 }
 
+const char *blob_string(blob data)
+{
+    return data.len > 0 ? (const char *)data.data : "";
+}
+
 bool blob_equals(blob a, blob b)
 {
     return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);

@@ -8,6 +8,8 @@ typedef ProtobufCBinaryData blob;
 
 blob blob_of(const void *data, size_t size);
 blob blob_copy(struct arena *arena, blob data);
+/* The text in an unpacked or copied blob, which may be empty. */
+const char *blob_string(blob data);
 bool blob_equals(blob a, blob b);
 
 blob message_pack(struct arena *arena, const ProtobufCMessage *message);

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <limits.h>
 
+#include "base/text.h"
+
 Wire__Stamp stamp_of(const struct stat *status)
 {
     Wire__Stamp stamp = WIRE__STAMP__INIT;
@@ -88,4 +90,20 @@ bool stamps_match(int folder_fd, const Wire__Manifest *manifest)
         if (!stamps_match_input(folder_fd, manifest->inputs[i]))
             return false;
     return true;
+}
+
+bool stamps_match_beside_program(const char *program_folder, const Wire__Manifest *manifest)
+{
+    const Wire__Input input = {.path = (char *)program_folder,
+                               .n_names = manifest->n_absent_beside_program,
+                               .names = manifest->absent_beside_program};
+    return names_are_absent(AT_FDCWD, &input);
+}
+
+const char *stamps_folder_scope(struct arena *arena, const Wire__Request *request)
+{
+    if (*request->folder && !*request->program_folder)
+        return request->folder;
+    return arena_printf(arena, "%zu:%s%s", strlen(request->folder), request->folder,
+                        request->program_folder);
 }

@@ -14,3 +14,8 @@ uint32_t stamp_mode(mode_t mode);
  * those by content before it replies. */
 bool stamps_match_input(int folder_fd, const Wire__Input *input);
 bool stamps_match(int folder_fd, const Wire__Manifest *manifest);
+/* Whether the files that the compile sought beside the program are absent from this folder too. */
+bool stamps_match_beside_program(const char *program_folder, const Wire__Manifest *manifest);
+
+/* What Manifest.folder holds for a result that depends on this request's folders. */
+const char *stamps_folder_scope(struct arena *arena, const Wire__Request *request);

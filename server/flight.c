@@ -165,6 +165,7 @@ static struct flight *flight_new(const struct flight_plan *plan)
     flight->request.memory_limit = plan->request->memory_limit;
     flight->request.job = blob_copy(&flight->arena, plan->request->job);
     flight->request.folder = arena_strdup(&flight->arena, plan->request->folder);
+    flight->request.program_folder = arena_strdup(&flight->arena, plan->request->program_folder);
     flight->is_boarding = true;
     flight->toolchain->flights++;
     HASH_ADD(hh, server->flights, name, sizeof flight->name, flight);
@@ -180,9 +181,11 @@ void flight_join(struct passenger *passenger, const struct flight_plan *plan)
     passenger->is_pilot = !flight;
     if (!flight)
         flight = flight_new(plan);
-    passenger->is_like_pilot = equals(plan->request->folder, flight->request.folder) &&
-                               plan->request->time_limit_ms == flight->request.time_limit_ms &&
-                               plan->request->memory_limit == flight->request.memory_limit;
+    passenger->is_like_pilot =
+        equals(plan->request->folder, flight->request.folder) &&
+        equals(plan->request->program_folder, flight->request.program_folder) &&
+        plan->request->time_limit_ms == flight->request.time_limit_ms &&
+        plan->request->memory_limit == flight->request.memory_limit;
     passenger->flight = flight;
     DL_APPEND(flight->passengers, passenger);
     take_off(server);

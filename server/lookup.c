@@ -22,7 +22,7 @@ bool lookup_quickly(struct storage *storage, struct arena *arena, const Wire__Re
     if (request->job.len > LOOP_BYTE_LIMIT)
         return false;
     const struct digest key = key_for_job(compiler, request->job);
-    return find_latest(storage, &key, request->folder, ret) && ret->settled &&
+    return find_latest(storage, &key, stamps_folder_scope(arena, request), ret) && ret->settled &&
            ret->size <= LOOP_BYTE_LIMIT &&
            storage_check(storage, store_load(storage->reader, arena, &key, ret)) > 0;
 }
@@ -30,7 +30,8 @@ bool lookup_quickly(struct storage *storage, struct arena *arena, const Wire__Re
 bool lookup_is_outdated(const struct lookup *lookup)
 {
     struct entry latest;
-    return find_latest(lookup->storage, &lookup->key, lookup->request->folder, &latest) &&
+    return find_latest(lookup->storage, &lookup->key,
+                       stamps_folder_scope(lookup->arena, lookup->request), &latest) &&
            latest.checked_ns > lookup->latest_checked_ns;
 }
 
@@ -62,7 +63,9 @@ static bool try_entry(struct lookup *lookup, struct store *store, int folder_fd,
     if (!manifest && loaded >= 0 && storage_check(storage, store_remove(store, entry.id)) > 0)
         counters_add(storage->counters, COUNTER_damaged, 1);
     const enum manifest_state state =
-        manifest ? manifest_verify(&arena, folder_fd, manifest) : MANIFEST_STALE;
+        manifest && stamps_match_beside_program(lookup->request->program_folder, manifest)
+            ? manifest_verify(&arena, folder_fd, manifest)
+            : MANIFEST_STALE;
     if (state == MANIFEST_STALE)
         return false;
 
@@ -85,8 +88,9 @@ void lookup_thoroughly(struct lookup *lookup)
     if (!compiler)
         return;
     lookup->key = key_for_job(compiler, lookup->request->job);
-    const char *folder = lookup->request->folder;
-    AUTO_CLOSE const int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    const char *folder = stamps_folder_scope(lookup->arena, lookup->request);
+    AUTO_CLOSE const int folder_fd =
+        open(lookup->request->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     struct store *store = storage_borrow(lookup->storage);
     struct entry entries[STORE_VARIANT_LIMIT];
     int count = 0;

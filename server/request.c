@@ -1,5 +1,6 @@
 #include "server/request.h"
 
+#include "protocol/stamps.h"
 #include "server/flight.h"
 #include "server/lookup.h"
 #include "server/peer.h"
@@ -94,7 +95,7 @@ static void compile(struct request *request)
     struct hasher name = hasher_start();
     hasher_add(&name, "key", &request->lookup.key, sizeof request->lookup.key);
     if (request->circle == SAME_KEY_AND_FOLDER)
-        hasher_add_string(&name, "folder", request->message->folder);
+        hasher_add_string(&name, "folder", stamps_folder_scope(&request->arena, request->message));
     if (request->circle == NOBODY)
         hasher_add_number(&name, "request", (uintptr_t)request);
     const struct flight_plan plan = {hasher_finish(&name), request->lookup.key, request->toolchain,

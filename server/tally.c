@@ -33,7 +33,8 @@ static void log_request(const Wire__Request *request, const char *event, const W
     const Wire__Job *job =
         log_wants_requests() ? message_unpack(&arena, &wire__job__descriptor, request->job) : NULL;
     if (job && job->n_sources > 0)
-        log_line("%s for %s: %s%s%s%s", job->sources[0]->name, job->arch, event,
+        log_line("%s%s for %s: %s%s%s%s", request->program_folder, job->sources[0]->name,
+                 job->replay ? "the preload" : job->arch, event,
                  *reply->failure || *reply->note ? ": " : "", reply->failure, reply->note);
 }
 

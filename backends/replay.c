@@ -1,0 +1,128 @@
+#include "backends/replay.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "backends/diagnosis.h"
+#include "backends/options.h"
+
+static bool has_printed(void)
+{
+    struct stat output;
+    fflush(NULL);
+    return fstat(STDOUT_FILENO, &output) == 0 && output.st_size > 0;
+}
+
+static bool blob_has(blob data, const char *text)
+{
+    return data.len > 0 && memmem(data.data, data.len, text, strlen(text));
+}
+
+static bool is_log(const Wire__Answer *answer)
+{
+    return ends_with(answer->function, "Log");
+}
+
+static bool request_mentions(const Wire__Job *job, const char *folder)
+{
+    bool found = blob_has(job->sources[0]->text, folder);
+    for (size_t i = 0; i < job->n_headers; i++)
+        found |= blob_has(job->headers[i]->text, folder) || strstr(job->headers[i]->name, folder);
+    for (size_t i = 0; i < job->n_options; i++)
+        found |= strstr(job->options[i], folder) != NULL;
+    return found;
+}
+
+/* The program's name can reach the code only as __FILE__ and its kin, which the preprocessor has
+ * expanded, through a built-in function, or through an option. Files are judged by the trace. */
+static bool code_depends_on(const char *folder, const char *preprocessed, const struct build *build,
+                            const struct transcript *transcript)
+{
+    /* A name that needs escaping would not be found as it is. */
+    for (const char *c = folder; *c; c++)
+        if (*c < ' ' || *c > '~' || *c == '"' || *c == '\\')
+            return true;
+    if (options_may_embed_folder(build) || strstr(preprocessed, "__builtin_FILE(") ||
+        strstr(preprocessed, "__builtin_FILE (") ||
+        strstr(preprocessed, "__builtin_source_location"))
+        return true;
+    for (const char *at = preprocessed; (at = strstr(at, folder)); at++) {
+        const char *line = at;
+        while (line > preprocessed && line[-1] != '\n')
+            line--;
+        if (!starts_with(line, "#line ") && !starts_with(line, "# "))
+            return true;
+    }
+    FOR_EACH(answer, transcript->answers)
+        if (!is_log(*answer) && blob_has((*answer)->data, folder))
+            return true;
+    return false;
+}
+
+/* A log may name the program in any folder, and the client puts in its own. */
+static void generalise_logs(struct transcript *transcript, const char *from, const char *to)
+{
+    FOR_EACH(each, transcript->answers) {
+        Wire__Answer *answer = *each;
+        if (!is_log(answer) || !blob_has(answer->data, from))
+            continue;
+        const char *log = (const char *)answer->data.data;
+        const char *general = string_replace(transcript->arena, log, from, to);
+        answer->data = blob_of(general, answer->data.len + strlen(general) - strlen(log));
+        each[-1]->size = answer->data.len;
+    }
+}
+
+static bool logs_have(const struct transcript *transcript, const char *text)
+{
+    FOR_EACH(answer, transcript->answers)
+        if (is_log(*answer) && blob_has((*answer)->data, text))
+            return true;
+    return false;
+}
+
+struct pipeline_outcome replay_run(const struct backend *backend, struct build *build,
+                                   const Wire__Job *job, const char *program_folder)
+{
+    struct arena *arena = build->arena;
+    struct pipeline_outcome outcome = {WIRE__RESULT__INIT};
+    build->log = (struct text){.arena = arena};
+    if (!backend->replay || (backend->expand && job->n_sources != 1)) {
+        build->trouble = "the request is malformed";
+        return outcome;
+    }
+    options_sort(build, job);
+    const char *name = NULL;
+    if (backend->expand && job->replay->has_program_name)
+        name = arena_printf(arena, "%s%s", program_folder, job->sources[0]->name);
+
+    const time_t started = time(NULL);
+    struct transcript transcript = {.arena = arena};
+    outcome.result.status = backend->replay(build, job, name, &transcript);
+    outcome.result.succeeded = outcome.result.status == 0;
+    outcome.has_printed = has_printed();
+    if (!outcome.result.succeeded && !build->trouble)
+        build->trouble = diagnosis_find_trouble(arena, text_string(&build->log));
+    if (build->trouble)
+        return outcome;
+
+    /* A source that does not even preprocess has failed for that reason. */
+    const char *preprocessed = backend->expand ? backend->expand(build, job, name) : "";
+    outcome.is_opaque = !preprocessed && outcome.result.succeeded;
+    preprocessed = preprocessed ? preprocessed : "";
+    outcome.expanded_clock = diagnosis_shows_clock(preprocessed, started);
+    outcome.needs_program_folder =
+        *program_folder &&
+        (request_mentions(job, program_folder) || logs_have(&transcript, PROGRAM_FOLDER_MARK) ||
+         code_depends_on(program_folder, preprocessed, build, &transcript));
+    /* hiprtc names its temporary folder, which is normally right below /tmp. */
+    generalise_logs(&transcript, build->scratch->folder, "/tmp");
+    outcome.result.logs_have_folder_mark = *program_folder && !outcome.needs_program_folder;
+    if (outcome.result.logs_have_folder_mark)
+        generalise_logs(&transcript, arena_printf(arena, "%s/", program_folder),
+                        PROGRAM_FOLDER_MARK "/");
+    outcome.result.answers = transcript.answers.items;
+    outcome.result.n_answers = transcript.answers.count;
+    outcome.result.flow_calls = transcript.flow_calls;
+    return outcome;
+}

@@ -1,0 +1,188 @@
+#include "preload/consult.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "cache/location.h"
+#include "client/ask.h"
+#include "client/environment.h"
+
+struct consultation {
+    struct call call;
+    struct program *program;
+    Wire__Job job;
+    const char *program_folder;
+    bool is_cancelled;
+};
+
+static void count_in(const char *folder, enum counter outcome, enum counter detail, int64_t amount)
+{
+    struct counters *counters = counters_open(folder);
+    counters_add(counters, COUNTER_requests, 1);
+    counters_add(counters, outcome, 1);
+    if (detail != NO_OBSTACLE)
+        counters_add(counters, detail, amount);
+    counters_close(counters);
+}
+
+/* For `accdctl run --summary`. */
+static void count_for_command(enum counter outcome, enum counter detail, int64_t amount)
+{
+    const char *folder = secure_getenv(COUNTERS_SUMMARY_VARIABLE);
+    if (folder)
+        count_in(folder, outcome, detail, amount);
+}
+
+static const char *find_cache_folder(struct arena *arena, struct call *call)
+{
+    jmp_buf on_exhausted;
+    if (setjmp(on_exhausted))
+        return NULL;
+    arena->on_exhausted = &on_exhausted;
+    const char *folder;
+    const bool counts = !call_begin(call, arena) && !call->settings->disable;
+    return counts && location_choose(arena, call->settings->cache_dir, &folder) == 0 ? folder
+                                                                                     : NULL;
+}
+
+/* The counters are a file, so this works when the daemon does not. */
+void consult_count_bypass(enum counter reason)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct call call;
+    count_in(find_cache_folder(&arena, &call), COUNTER_bypasses, reason, 1);
+    count_for_command(COUNTER_bypasses, reason, 1);
+}
+
+static bool asks_to_cancel(void *context)
+{
+    struct consultation *consultation = context;
+    const struct program *program = consultation->program;
+    consultation->is_cancelled |= program->flow_callback(program->flow_payload, NULL) != 0;
+    return consultation->is_cancelled;
+}
+
+/* These make the compiler keep state or write files, of which a worker's would be of no use. */
+static bool has_side_effects(const struct program *program)
+{
+    FOR_EACH(option, program->options)
+        if (starts_with_any(*option + strspn(*option, "-"),
+                            STRINGS("pch", "create-pch", "use-pch", "time", "fdevice-time-trace",
+                                    "save-temps", "MF", "MJ", "MD", "MMD", "fplugin",
+                                    "fpass-plugin", "load")) &&
+            !starts_with(*option + strspn(*option, "-"), "pch-messages"))
+            return true;
+    for (char **variable = environ; program->library->api == &hiprtc_api && variable && *variable;
+         variable++)
+        if (starts_with(*variable, "AMD_COMGR_") && !starts_with(*variable, "AMD_COMGR_CACHE"))
+            return true;
+    return false;
+}
+
+static bool lacks_architecture(const struct program *program)
+{
+    bool has_one = program->library->api != &hiprtc_api;
+    FOR_EACH(option, program->options)
+        has_one |=
+            starts_with_any(*option, STRINGS("--offload-arch=gfx", "--gpu-architecture=gfx"));
+    return !has_one;
+}
+
+/* Returns why the daemon was not or could not be asked, or NO_OBSTACLE. */
+static enum counter get_reply(struct consultation *consultation, Wire__Reply **ret)
+{
+    struct program *program = consultation->program;
+    struct library *library = program->library;
+    struct arena *arena = &program->arena;
+    struct call *call = &consultation->call;
+    Wire__Request request;
+    if (call_begin(call, arena) || ask_prepare_compile(call, &request))
+        return COUNTER_bypass_no_daemon;
+    const enum counter obstacle = library_obstacle(library);
+    if (obstacle != NO_OBSTACLE)
+        return obstacle;
+    /* Without an architecture, hiprtc asks the GPU. */
+    if (has_side_effects(program) || lacks_architecture(program))
+        return lacks_architecture(program) ? COUNTER_bypass_no_architecture : COUNTER_bypass_option;
+    const struct library_files *files = library_files(library);
+    if (!files)
+        return COUNTER_bypass_no_compiler;
+
+    consultation->job.options = (char **)program->options.items;
+    consultation->job.n_options = program->options.count;
+    if (wire__job__get_packed_size(&consultation->job) > JOB_SIZE_LIMIT)
+        return COUNTER_bypass_too_large;
+    request.job = message_pack(arena, &consultation->job.base);
+    request.program_folder = (char *)consultation->program_folder;
+    request.toolchain = environment_loaded_toolchain(arena, library->api->backend, files->path,
+                                                     *files->companion ? files->companion : NULL);
+    if (program->flow_callback)
+        call->cancellation = (struct cancellation){asks_to_cancel, consultation};
+    if (ask_daemon_until_it_holds(call, request, ret))
+        return COUNTER_bypass_no_daemon;
+    return (*ret)->no_compiler ? library->obstacle = COUNTER_bypass_no_compiler : NO_OBSTACLE;
+}
+
+/* A worker's result is as good as one made here, unless it did or read what this process may not.
+ */
+static bool is_usable(const Wire__Reply *reply)
+{
+    return !*reply->failure && reply->bypass != WIRE__BYPASS__SIDE_EFFECT &&
+           reply->bypass != WIRE__BYPASS__UNSTABLE_INPUT &&
+           reply->bypass != WIRE__BYPASS__UNRECORDED;
+}
+
+static void put_folder_in_logs(struct arena *arena, Wire__Result *result, const char *folder)
+{
+    for (size_t i = 1; i < result->n_answers && result->logs_have_folder_mark; i++) {
+        Wire__Answer *answer = result->answers[i];
+        if (!ends_with(answer->function, "Log"))
+            continue;
+        const char *general = blob_string(answer->data);
+        const char *log = string_replace(arena, general, PROGRAM_FOLDER_MARK, folder);
+        answer->data = blob_of(log, answer->data.len + strlen(log) - strlen(general));
+        result->answers[i - 1]->size = answer->data.len;
+    }
+}
+
+static bool consult(struct program *program, const word *words)
+{
+    struct consultation *consultation = as_pointer(words[0]);
+    const Wire__Result **ret = as_pointer(words[1]);
+    Wire__Reply *reply = NULL;
+    const enum counter obstacle = get_reply(consultation, &reply);
+    if (obstacle != NO_OBSTACLE || !reply) {
+        if (!consultation->is_cancelled)
+            consult_count_bypass(obstacle);
+        return false;
+    }
+    Wire__Result *result =
+        is_usable(reply) ? message_unpack(&program->arena, &wire__result__descriptor, reply->result)
+                         : NULL;
+    if (result)
+        put_folder_in_logs(&program->arena, result, consultation->program_folder);
+    if (result && reply->origin == WIRE__ORIGIN__HIT)
+        count_for_command(COUNTER_hits, COUNTER_saved_us, (int64_t)reply->compile_us);
+    else
+        count_for_command(result && reply->origin == WIRE__ORIGIN__MISS ? COUNTER_misses
+                                                                        : COUNTER_bypasses,
+                          NO_OBSTACLE, 0);
+    *ret = result;
+    return true;
+}
+
+const Wire__Result *consult_daemon(struct program *program, Wire__Job job,
+                                   const char *program_folder)
+{
+    struct consultation consultation = {
+        .program = program, .job = job, .program_folder = program_folder};
+    const Wire__Result *result = NULL;
+    jmp_buf *const outer = program->arena.on_exhausted;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    program_attempt(program, consult, (const word[]){(word)&consultation, (word)&result});
+    call_end(&consultation.call);
+    pthread_setcancelstate(cancel_state, NULL);
+    program->arena.on_exhausted = outer;
+    return result;
+}
