@@ -84,7 +84,7 @@ static string_list common_options(const struct build *build, bool is_c)
         string_split(arena,
                      "-Wno-builtin-macro-redefined -Wno-c++11-narrowing -Wno-c99-designator "
                      "-Wno-reorder-init-list -Wno-writable-strings -Wno-vla-cxx-extension "
-                     "-Wno-extern-initializer -Wno-unknown-warning-option",
+                     "-fno-strict-return -Wno-extern-initializer -Wno-unknown-warning-option",
                      " ", &options);
     options_append(arena, &options, &build->options, false);
     return options;

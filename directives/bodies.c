@@ -24,25 +24,6 @@ static void check_order(struct program *program, const struct routine *routine,
                       what, place.file, place.line);
 }
 
-static bool is_call(const struct unit *unit, token_index first, token_index last)
-{
-    const token_index before = first - 1;
-    const bool is_declaration =
-        unit_is_name(unit, before) && !unit_in(unit, before, "return else do case throw");
-    return unit_is(unit, last + 1, "(") && !unit_in(unit, before, ". ->") && !is_declaration;
-}
-
-/* Whether the caller seems to have a variable or parameter of the same name. */
-static bool is_shadowed(const struct function *caller, const char *name)
-{
-    const struct unit *unit = caller->unit;
-    for (token_index at = caller->parameters; at < caller->last; at++)
-        if (unit_is(unit, at, name) && !unit_is(unit, at + 1, "(") &&
-            (unit_is_name(unit, at - 1) || unit_in(unit, at - 1, "* &")))
-            return true;
-    return false;
-}
-
 /* The routine that a name calls. Among overloads that cannot be told, so there is none. */
 static const struct routine *callee_at(struct program *program, const struct function *caller,
                                        token_index at)
@@ -54,7 +35,7 @@ static const struct routine *callee_at(struct program *program, const struct fun
     token_index first = at;
     while (unit_is(unit, first - 1, "::"))
         first -= unit_is_name(unit, first - 2) && !unit_is(unit, first - 2, "return") ? 2 : 1;
-    if (!is_call(unit, first, at))
+    if (!unit_is_call(unit, first, at))
         return NULL;
     const function_list found =
         program_look_up(program, unit, caller->scope, unit_join(unit, first, at), false);
@@ -102,9 +83,13 @@ static void check_body(struct program *program, const struct function *function)
     const struct routine *routine = routine_of(function);
     if (routine)
         check_order(program, routine, unit, function->name_first, "definition");
-    for (token_index at = function->body; at < function->last; at++) {
+    for (token_index at = function->body, class_end = 0; at < function->last; at++) {
         const struct place place = unit_token(unit, at)->place;
-        if (routine && routine->has_directive && unit_is(unit, at, "static"))
+        /* In a local class it can only be a member function. */
+        if (unit_is(unit, at, "{") && at >= class_end &&
+            unit_is_cxx_word(unit, at - 2, "struct class union"))
+            class_end = unit_skip(unit, at);
+        if (routine && routine->has_directive && at >= class_end && unit_is(unit, at, "static"))
             program_error(program, place,
                           "the routine '%s' may not have a static variable; move it to file scope",
                           routine->name);
@@ -114,7 +99,7 @@ static void check_body(struct program *program, const struct function *function)
         const struct application *directive = first_directive(callee, unit);
         const char *problem = call_problem(program, function, callee);
         if ((!problem && !(directive && directive->position > at)) ||
-            is_shadowed(function, unqualified(callee->name)))
+            unit_is_shadowed(function, unqualified(callee->name)))
             continue;
         check_order(program, callee, unit, at, "use");
         if (problem)

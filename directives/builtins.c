@@ -11,26 +11,41 @@ static bool is_shipped(struct place place)
     return starts_with(place.file, SHIPPED_HEADER_FOLDER "/");
 }
 
-static bool declares(const struct unit *unit, const char *name)
+static const char *prototype_text(struct arena *arena, struct prototype prototype)
 {
-    FOR_EACH(function, unit->functions)
-        if (equals((*function)->name, name) && !(*function)->is_member &&
-            !is_shipped(function_place(*function)))
-            return true;
-    return false;
+    return arena_printf(arena, "%s(%s)", prototype.result, prototype.parameters);
 }
 
-const char *builtins_declare(const struct unit *unit, const string_list *names)
+static struct function *find_global(const struct unit *unit, const char *name)
+{
+    FOR_EACH(each, unit->functions) {
+        struct function *function = *each;
+        if (equals(function->name, name) && !function->is_member && !*function->scope->path &&
+            !is_shipped(function_place(function)))
+            return function;
+    }
+    return NULL;
+}
+
+const char *builtins_declare(struct unit *const *units, size_t count, const struct unit *unit,
+                             const string_list *names)
 {
     struct text declarations = {.arena = unit->arena};
     struct prototype prototype;
     FOR_EACH(written, *names) {
         const char *name = unqualified(*written);
         const bool is_global =
-            name == *written || starts_with(*written, "::") || starts_with(*written, "std::");
-        if (is_global && library_find_builtin(name, strlen(name), &prototype) &&
-            !declares(unit, name))
-            text_printf(&declarations, "%s %s(%s);\n", prototype.result, name,
+            name == *written || name == *written + 2 || starts_with(*written, "std::");
+        if (!is_global || !library_find_builtin(name, strlen(name), &prototype) ||
+            find_global(unit, name))
+            continue;
+        struct function *other = NULL;
+        for (size_t i = 0; i < count && !other; i++)
+            other = find_global(units[i], name);
+        if (!other || (!other->is_internal &&
+                       equals(signature_text(other), prototype_text(unit->arena, prototype))))
+            text_printf(&declarations, "extern \"%s\" %s %s(%s);\n",
+                        !other || other->has_c_linkage ? "C" : "C++", prototype.result, name,
                         prototype.parameters);
     }
     return declarations.data;
@@ -64,13 +79,19 @@ void builtins_declare_device_function(const struct program *program, struct unit
         text_puts(&unit->prologue, declaration);
 }
 
-const char *builtins_spelling(const struct program *program, const char *name)
+const char *builtins_spelling(const struct program *program, const struct unit *unit,
+                              const char *name)
 {
     const char *last = unqualified(name);
     const struct name *known = program_name(program, last, strlen(last));
-    if (!known || !known->replacement)
-        return name;
-    return arena_printf(program->arena, "%.*s%s", (int)(last - name), name, known->replacement);
+    for (size_t i = 0; known && i < known->functions.count; i++) {
+        const struct function *function = known->functions.items[i];
+        const char *spelling =
+            function->unit == unit ? unit->tokens.items[function->name_last].spelling : NULL;
+        if (spelling)
+            return arena_printf(program->arena, "%.*s%s", (int)(last - name), name, spelling);
+    }
+    return name;
 }
 
 static bool has_arithmetic_parameters(struct function *function)
@@ -113,11 +134,6 @@ static bool takes_over(struct program *program, struct function *function)
            (function->has_c_linkage || has_arithmetic_parameters(function));
 }
 
-static const char *prototype_text(struct arena *arena, struct prototype prototype)
-{
-    return arena_printf(arena, "%s(%s)", prototype.result, prototype.parameters);
-}
-
 /* Earlier code has relied on <math.h> to declare the function that the user goes on to define. */
 static void declare_early(struct function *function, const char *replacement)
 {
@@ -131,15 +147,11 @@ static void declare_early(struct function *function, const char *replacement)
                     prototype.parameters);
 }
 
-static void rename_function(const struct program *program, struct unit *unit,
-                            const struct name *name)
+static void rename_function(const struct program *program, const struct name *name,
+                            struct function *first)
 {
-    struct function *first = NULL;
-    FOR_EACH(function, name->functions)
-        if (!first && (*function)->unit == unit && !is_shipped(function_place(*function)))
-            first = *function;
-    if (!first)
-        return;
+    struct unit *unit = first->unit;
+    const char *replacement = arena_printf(program->arena, "__accd_%s", first->name);
     /* Arguments of other types still find the vendor's overloads, as they would have. */
     const bool keeps_overloads =
         !unit->is_c && library_is_overloaded(first->name, strlen(first->name));
@@ -147,26 +159,25 @@ static void rename_function(const struct program *program, struct unit *unit,
         text_printf(&unit->prologue,
                     "template <class... A> inline auto %s(A... a) -> decltype(::%s(a...)) "
                     "{ return ::%s(a...); }\n",
-                    name->replacement, first->name, first->name);
+                    replacement, first->name, first->name);
     bool is_declared = false;
     for (token_index at = 1; at < unit->end; at++) {
         if (program_name_at(program, unit, at) != name || is_shipped(unit_token(unit, at)->place))
             continue;
         if (at < first->first && !is_declared && !unit_is(unit, at + 1, ";")) {
-            declare_early(first, name->replacement);
+            declare_early(first, replacement);
             is_declared = true;
         }
         const bool is_in_std = unit_is(unit, at - 1, "::") && unit_is(unit, at - 2, "std") &&
                                !(unit_is(unit, at - 3, "::") && unit_is(unit, at - 4, "cuda"));
         const token_index start = at - (is_in_std ? 2 : unit_is(unit, at - 1, "::"));
         if (unit_is(unit, start - 1, "using") && keeps_overloads)
-            unit_surround(unit, at, "",
-                          arena_printf(program->arena, "; using ::%s", name->replacement));
+            unit_surround(unit, at, "", arena_printf(program->arena, "; using ::%s", replacement));
         if (unit_is(unit, start - 1, "using") || (is_in_std && unit_in(unit, at, "min max")))
             continue;
         if (is_in_std)
             unit_drop(unit, start - unit_is(unit, start - 1, "::"), start);
-        unit_respell(unit, at, name->replacement);
+        unit_respell(unit, at, replacement);
     }
 }
 
@@ -189,6 +200,21 @@ static void drop_redeclaration(struct program *program, struct function *functio
                       name, prototype_text(program->arena, prototype), signature_text(function));
 }
 
+static void separate_in_unit(struct program *program, struct unit *unit, const struct name *name)
+{
+    FOR_EACH(function, name->functions) {
+        if ((*function)->unit == unit && (*function)->symbol->replaces_builtin) {
+            rename_function(program, name, *function);
+            return;
+        }
+    }
+    FOR_EACH(function, name->functions)
+        if ((*function)->unit == unit && may_collide(*function) && !(*function)->is_template &&
+            builtins_has(program, unit, (*function)->name) &&
+            !symbol_definition((*function)->symbol, NULL))
+            drop_redeclaration(program, *function);
+}
+
 static void separate_name(struct program *program, struct name *name)
 {
     const struct function *any = name->functions.items[0];
@@ -197,18 +223,9 @@ static void separate_name(struct program *program, struct name *name)
         return;
     program_group(program, name);
     FOR_EACH(function, name->functions)
-        if (takes_over(program, *function))
-            name->replacement = arena_printf(program->arena, "__accd_%s", any->name);
-    if (name->replacement) {
-        FOR_EACH(unit, program->units)
-            rename_function(program, *unit, name);
-        return;
-    }
-    FOR_EACH(function, name->functions)
-        if (may_collide(*function) && !(*function)->is_template &&
-            builtins_has(program, any->unit, any->name) &&
-            !symbol_definition((*function)->symbol, NULL))
-            drop_redeclaration(program, *function);
+        (*function)->symbol->replaces_builtin |= takes_over(program, *function);
+    FOR_EACH(unit, program->units)
+        separate_in_unit(program, *unit, name);
 }
 
 static void separate_tokens(const struct program *program, struct unit *unit)

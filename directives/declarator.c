@@ -12,11 +12,6 @@ struct cursor {
     token_index unqualified_name;
 };
 
-static bool is_cxx_word(const struct cursor *cursor, token_index at, const char *words)
-{
-    return !cursor->unit->is_c && unit_in(cursor->unit, at, words);
-}
-
 static void note_specifiers(struct cursor *cursor, token_index first, token_index last)
 {
     const struct unit *unit = cursor->unit;
@@ -27,7 +22,7 @@ static void note_specifiers(struct cursor *cursor, token_index first, token_inde
     if (first != last)
         return;
     function->is_internal |= unit_is(unit, first, "static");
-    function->is_constexpr |= is_cxx_word(cursor, first, "constexpr consteval");
+    function->is_constexpr |= unit_is_cxx_word(cursor->unit, first, "constexpr consteval");
     function->is_inline |= function->is_constexpr ||
                            unit_in(unit, first, "inline __inline __inline__ __forceinline__");
 }
@@ -66,7 +61,7 @@ static void read_name(struct cursor *cursor)
     if (!cursor->name_first || !unit_in(unit, cursor->at - 1, ":: ~"))
         cursor->name_first = cursor->at;
     cursor->unqualified_name = cursor->at;
-    if (is_cxx_word(cursor, cursor->at++, "operator")) {
+    if (unit_is_cxx_word(cursor->unit, cursor->at++, "operator")) {
         cursor->at += is_at(cursor, "(") ? 2 : 0;
         while (cursor->at < cursor->limit && !is_at(cursor, "( ;"))
             cursor->at++;
@@ -98,7 +93,7 @@ static bool find_parameters(struct cursor *cursor)
         if (unit_skip_attribute(unit, at) > at) {
             skip_attribute(cursor);
             follows_name = followed_name;
-        } else if (is_cxx_word(cursor, at, "template")) {
+        } else if (unit_is_cxx_word(cursor->unit, at, "template")) {
             function->is_template = true;
             cursor->at++;
             if (is_at(cursor, "<"))
@@ -138,7 +133,7 @@ static void skip_head(struct cursor *cursor)
     const struct unit *unit = cursor->unit;
     bool in_requires_expression = false;
     while (cursor->at < cursor->limit && !is_at(cursor, "; , = :") &&
-           !is_cxx_word(cursor, cursor->at, "try")) {
+           !unit_is_cxx_word(cursor->unit, cursor->at, "try")) {
         if (is_at(cursor, "{") && !in_requires_expression)
             return;
         if (is_at(cursor, "{ requires"))
@@ -161,7 +156,7 @@ static void skip_body(struct cursor *cursor)
              (!has_initialisers || unit_in(unit, cursor->at - 1, ") } ... try"))))
         step(cursor);
     cursor->at = unit_skip(unit, cursor->at);
-    while (cursor->at < cursor->limit && is_cxx_word(cursor, cursor->at, "catch"))
+    while (cursor->at < cursor->limit && unit_is_cxx_word(cursor->unit, cursor->at, "catch"))
         cursor->at = unit_skip(unit, unit_skip(unit, cursor->at + 1));
 }
 
@@ -176,8 +171,8 @@ static struct declared_function read_function(struct cursor *cursor)
     function->parameters = parameters;
     function->head_last = cursor->at - 1;
     const token_index name = cursor->unqualified_name;
-    function->name =
-        unit_join(unit, name, is_cxx_word(cursor, name, "operator") ? function->name_last : name);
+    function->name = unit_join(
+        unit, name, unit_is_cxx_word(cursor->unit, name, "operator") ? function->name_last : name);
     if (is_at(cursor, "{ : try")) {
         function->body = cursor->at;
         skip_body(cursor);

@@ -27,56 +27,72 @@ static void respell_word(struct unit *unit, token_index at)
 }
 
 /* In C, `sqrt(x)` computes in double whatever x is. C++ would choose the float overload. */
-static void keep_c_arithmetic(const struct program *program, struct unit *unit, token_index at)
+static void keep_c_arithmetic(const struct function *function, token_index at)
 {
+    struct unit *unit = function->unit;
     const struct token *token = unit_token(unit, at);
-    const struct name *name = program_name_at(program, unit, at);
+    const bool is_parenthesised = unit_is(unit, at - 1, "(") && unit_is(unit, at + 1, ")");
     struct prototype prototype;
-    if (unit_is(unit, at + 1, "(") && !unit_in(unit, at - 1, ". -> " BUILTIN_TYPE_WORDS) &&
-        !(name && name->replacement) && !token_in(token, "min max") &&
-        library_is_overloaded(token->start, token->length) &&
-        library_find_builtin(token->start, token->length, &prototype))
+    if (token->kind == TOKEN_NAME && !unit->tokens.items[at].spelling &&
+        unit_is_call(unit, at - is_parenthesised, at + is_parenthesised) &&
+        library_find_builtin(token->start, token->length, &prototype) &&
+        (strstr(prototype.parameters, "double") || token_is(token, "abs")) &&
+        !unit_is_shadowed(function, token_text(unit->arena, token)))
         unit_surround(unit, at,
                       arena_printf(unit->arena, "static_cast<%s (*)(%s)>(", prototype.result,
                                    prototype.parameters),
                       ")");
 }
 
-/* `T *p = q;` needs a cast in C++ when q is a `void *`. */
-static void cast_pointer_initialiser(struct unit *unit, token_index name)
+/* Casts the initialiser of a pointer, and returns the comma or semicolon after the declarator. */
+static token_index cast_initialiser(struct unit *unit, token_index star)
 {
-    token_index star = name - 1;
-    while (unit_in(unit, star, QUALIFIER_WORDS))
-        star--;
-    token_index type = star;
-    while (unit_is(unit, type, "*"))
-        type--;
-    if (type == star || !unit_is(unit, name + 1, "=") || unit_is(unit, name + 2, "{") ||
-        !unit_is_name(unit, type) || unit_in(unit, type, "return else do sizeof"))
-        return;
-    token_index end = name + 2;
+    token_index name = star;
+    while (unit_in(unit, name, "* " QUALIFIER_WORDS))
+        name++;
+    token_index end = name;
     for (int conditionals = 0;
-         end < unit->end && !unit_in(unit, end, conditionals ? "; ) }" : "; , ) }");
+         end < unit->end && !unit_in(unit, end, conditionals ? "; ) ] }" : "; , ) ] }");
          end = unit_skip(unit, end))
         conditionals += unit_is(unit, end, "?") - unit_is(unit, end, ":");
-    struct text declared = {.arena = unit->arena};
-    unit_copy_token(unit, name, &declared);
-    unit_surround(unit, name + 1, "", arena_printf(unit->arena, " (decltype(%s))(", declared.data));
+    if (!unit_is(unit, star, "*") || !unit_is_name(unit, name) || !unit_is(unit, name + 1, "=") ||
+        unit_is(unit, name + 2, "{"))
+        return end;
+    const char *spelling = unit->tokens.items[name].spelling;
+    unit_surround(unit, name + 1, "",
+                  arena_printf(unit->arena, " static_cast<decltype(%s)>(",
+                               spelling ? spelling : unit_join(unit, name, name)));
     unit_surround(unit, end, ")", "");
+    return end;
 }
 
-/* NVRTC has no compound literals, so `(T){...}` becomes `T{...}`. */
-static void rewrite_compound_literal(struct unit *unit, token_index open)
+/* `T *p = q;` needs a cast in C++ when q is a `void *`. As an expression, it could not be valid. */
+static void cast_pointer_initialisers(struct unit *unit, token_index star)
 {
-    const token_index name = open + 1 + unit_in(unit, open + 1, "struct union");
-    const bool is_head = unit_is(unit, open - 1, ")") ||
-                         (unit_is_name(unit, open - 1) && !unit_is(unit, open - 1, "return"));
-    if (is_head || !unit_is_name(unit, name) || !unit_is(unit, name + 1, ")") ||
-        !unit_is(unit, name + 2, "{"))
+    token_index name = star;
+    while (unit_in(unit, name, "* " QUALIFIER_WORDS))
+        name++;
+    const bool follows_pointer =
+        unit_in(unit, star - 1, QUALIFIER_WORDS) && unit_is(unit, star - 2, "*");
+    if (!unit_is_name(unit, star - 1) || unit_in(unit, star - 1, "return else do sizeof") ||
+        follows_pointer || !unit_is_name(unit, name) || !unit_is(unit, name + 1, "="))
         return;
-    for (token_index at = open; at <= name + 1; at++)
-        if (at != name)
-            unit_respell(unit, at, " ");
+    for (token_index end = cast_initialiser(unit, star); unit_is(unit, end, ",");)
+        end = cast_initialiser(unit, end + 1);
+}
+
+/* NVRTC has no compound literals, so `(T){...}` becomes `same<T>{...}`. */
+static void rewrite_compound_literal(struct unit *unit, token_index open, bool is_in_body)
+{
+    const token_index close = unit_skip(unit, open) - 1;
+    const bool is_head =
+        (unit_is(unit, open - 1, ")") && !is_in_body) ||
+        (unit_is_name(unit, open - 1) && !unit_in(unit, open - 1, "return else sizeof"));
+    /* Clang has them, and keeps an array alive to the end of the block as C does. */
+    if (is_head || !unit_is(unit, close + 1, "{") || unit_has(unit, open, close, "["))
+        return;
+    unit_respell(unit, open, " __accd_same<");
+    unit_respell(unit, close, ">");
 }
 
 /* `float a[restrict static n]` is a pointer, and C++ takes none of what is in the brackets. */
@@ -89,22 +105,28 @@ static void empty_array_bounds(const struct function *function)
             unit_drop(unit, at + 1, unit_skip(unit, at) - 2);
 }
 
-void dialect_c_for_gpu(const struct program *program, struct unit *unit)
+void dialect_c_for_gpu(struct unit *unit)
 {
-    FOR_EACH(function, unit->functions)
+    FOR_EACH(function, unit->functions) {
         empty_array_bounds(*function);
-    for (token_index at = 1; at < unit->end; at++) {
-        if (unit_is_name(unit, at)) {
-            respell_word(unit, at);
-            keep_c_arithmetic(program, unit, at);
-            cast_pointer_initialiser(unit, at);
-        } else if (unit_is(unit, at, "(")) {
-            rewrite_compound_literal(unit, at);
-        } else if (unit_token(unit, at)->kind == TOKEN_CHARACTER) {
-            unit_surround(unit, at, "(+", ")"); /* an int, as `sizeof` shows */
-        }
+        for (token_index at = (*function)->body; at && at < (*function)->last; at++)
+            keep_c_arithmetic(*function, at);
     }
-    text_puts(&unit->prologue, "extern \"C\" {\n");
+    for (token_index at = 1; at < unit->end; at++) {
+        if (unit_is_name(unit, at))
+            respell_word(unit, at);
+        else if (unit_token(unit, at)->kind == TOKEN_CHARACTER)
+            unit_surround(unit, at, "(+", ")"); /* an int, as `sizeof` shows */
+    }
+    for (token_index at = 1, body_end = 0; at < unit->end; at++) {
+        if (unit_is(unit, at, "{") && at >= body_end)
+            body_end = unit_skip(unit, at);
+        else if (unit_is(unit, at, "("))
+            rewrite_compound_literal(unit, at, at < body_end);
+        else if (unit_is(unit, at, "*"))
+            cast_pointer_initialisers(unit, at);
+    }
+    text_puts(&unit->prologue, "template <class T> using __accd_same = T;\nextern \"C\" {\n");
     text_puts(&unit->epilogue, "}\n");
 }
 
@@ -124,17 +146,21 @@ static void place_c_variable(const struct program *program, struct unit *unit,
                              struct extent variable)
 {
     token_index end = variable.first;
-    while (end < variable.last && !unit_is(unit, end, "="))
-        end = unit_skip(unit, end);
-    const bool is_const = unit_has(unit, variable.first, end, "const");
+    bool is_const = false;
+    bool has_place = false;
+    for (; end < variable.last && !unit_is(unit, end, "="); end = unit_skip(unit, end)) {
+        is_const = unit_is(unit, end, "const") || (is_const && !unit_is(unit, end, "*"));
+        has_place |= unit_skip_attribute(unit, end) > end &&
+                     unit_has(unit, end, unit_skip_attribute(unit, end) - 1,
+                              "device constant shared managed asm __asm__");
+    }
     const bool is_static = unit_has(unit, variable.first, end, "static");
     const bool is_linked = !is_static && (program->units.count > 1 || program->is_relocatable);
     /* In C++ a constant is private to its unit unless it says otherwise. */
     if (is_linked && is_const && end < variable.last &&
         !unit_has(unit, variable.first, end, "extern"))
         unit_surround(unit, variable.first, "extern ", "");
-    if (!(is_static && is_const) &&
-        !unit_has(unit, variable.first, end, "device constant shared managed asm __asm__"))
+    if (!(is_static && is_const) && !has_place)
         unit_surround(unit, variable.first, "__attribute__((device)) ", "");
 }
 

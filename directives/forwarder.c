@@ -71,7 +71,7 @@ static const char *qualified_spelling(const struct program *program,
                                       const struct function *function)
 {
     return arena_printf(program->arena, "::%s%s", function->scope->full_path,
-                        builtins_spelling(program, function->name));
+                        builtins_spelling(program, function->unit, function->name));
 }
 
 /* Returns an expression for the target that holds in the routine's own scope. */
@@ -89,7 +89,8 @@ static const char *reach_target(struct program *program, const struct writer *wr
     }
     builtins_declare_device_function(program, binding->declaration->unit,
                                      unqualified(binding->expression));
-    const char *target = builtins_spelling(program, binding->expression);
+    const char *target =
+        builtins_spelling(program, binding->declaration->unit, binding->expression);
     const struct scope *scope = binding->choice.application->scope;
     if (equals(scope->opening, binding->declaration->scope->opening))
         return target;
@@ -160,7 +161,7 @@ void forwarder_add(struct program *program, const struct binding *binding, size_
                arena_printf(program->arena, "%s__attribute__((%sdevice, always_inline))",
                             may_be_inline(program, binding) ? "inline " : "",
                             routine->is_marked_host ? "host, " : ""),
-               builtins_spelling(program, routine->name));
+               builtins_spelling(program, routine->unit, routine->name));
     write_exception_specification(&writer);
     write_body(&writer, target);
     text_printf(writer.out, "%s\n", routine->scope->closing);

@@ -33,29 +33,32 @@ static struct unit *read_unit(struct program *program, const struct lower_source
     }
     if (scan_unit(unit))
         return unit;
-    HASH_CLEAR(hh, unit->types);
+    scan_release(unit);
     program_error(program, (struct place){source->name, 0}, "namespaces may nest %d deep at most",
                   SCAN_NESTING_LIMIT);
     return NULL;
 }
 
-static void add_source(const struct lowering *lowering, struct program *program,
-                       const struct lower_source *source)
+/* A directive for a built-in function holds in every source, so each must declare it. */
+static void declare_builtin_routines(const struct lowering *lowering, struct program *program,
+                                     struct unit **units)
 {
-    struct unit *unit = read_unit(program, source, source->preprocessed.text);
-    if (!unit)
-        return;
-    string_list named = routines_named_in(unit);
+    const size_t count = lowering->sources.count;
+    string_list named = {0};
     FOR_EACH(binding, lowering->bindings)
         PUSH(program->arena, named, binding->routine);
-    const char *declarations = builtins_declare(unit, &named);
-    if (declarations && program->target.vendor != VENDOR_HOST) {
-        HASH_CLEAR(hh, unit->types);
-        unit = read_unit(program, source,
-                         arena_printf(program->arena, "%s%s", declarations, unit->text));
+    for (size_t i = 0; i < count; i++)
+        routines_list_names(units[i], &named);
+    const char **declarations = ARENA_NEW(program->arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        declarations[i] = builtins_declare(units, count, units[i], &named);
+    for (size_t i = 0; i < count; i++) {
+        if (!declarations[i])
+            continue;
+        scan_release(units[i]);
+        units[i] = read_unit(program, &lowering->sources.items[i],
+                             arena_printf(program->arena, "%s%s", declarations[i], units[i]->text));
     }
-    if (unit)
-        program_add_unit(program, unit);
 }
 
 static bool read_program(const struct lowering *lowering, struct text *log, struct program *ret)
@@ -64,8 +67,15 @@ static bool read_program(const struct lowering *lowering, struct text *log, stru
                             .target = lowering->target,
                             .is_relocatable = lowering->is_relocatable,
                             .log = log};
-    FOR_EACH(source, lowering->sources)
-        add_source(lowering, ret, source);
+    struct unit **units = ARENA_NEW(ret->arena, struct unit *, lowering->sources.count);
+    for (size_t i = 0; i < lowering->sources.count; i++)
+        units[i] = read_unit(ret, &lowering->sources.items[i],
+                             lowering->sources.items[i].preprocessed.text);
+    if (ret->errors == 0 && ret->target.vendor != VENDOR_HOST)
+        declare_builtin_routines(lowering, ret, units);
+    for (size_t i = 0; i < lowering->sources.count; i++)
+        if (units[i])
+            program_add_unit(ret, units[i]);
     return ret->errors == 0;
 }
 
@@ -84,8 +94,14 @@ static void adapt_for_gpu(struct program *program)
     builtins_separate(program);
     FOR_EACH(unit, program->units) {
         if ((*unit)->is_c)
-            dialect_c_for_gpu(program, *unit);
+            dialect_c_for_gpu(*unit);
         dialect_everything_on_gpu(program, *unit);
+        FOR_EACH(function, (*unit)->functions)
+            if ((*function)->is_kernel && (*unit)->tokens.items[(*function)->name_last].spelling)
+                program_error(program, function_place(*function),
+                              "the kernel '%s' cannot keep its name, which is a C++ keyword or "
+                              "also that of a math function",
+                              (*function)->name);
     }
 }
 
@@ -173,7 +189,8 @@ static void report_routines(struct lowering *lowering)
                                                 is_left_out ? "nohost" : choice.selection.clause,
                                                 is_left_out};
         /* Each source has its own copy of a header's static routine. */
-        if (!function || !function->is_internal || !is_listed(lowering, &lowered))
+        if (!function || !function->is_internal || program->units.count == 1 ||
+            !is_listed(lowering, &lowered))
             PUSH(lowering->arena, lowering->routines, lowered);
     }
 }

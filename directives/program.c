@@ -1,6 +1,7 @@
 #include "directives/program.h"
 
 #include "directives/library.h"
+#include "directives/scan.h"
 #include "directives/signature.h"
 
 enum { MESSAGE_LIMIT = 50 };
@@ -29,7 +30,7 @@ void program_release(struct program *program)
 {
     HASH_CLEAR(hh, program->names);
     FOR_EACH(unit, program->units)
-        HASH_CLEAR(hh, (*unit)->types);
+        scan_release(*unit);
 }
 
 static void report(struct program *program, struct place place, const char *severity,
@@ -146,6 +147,20 @@ static void search_path(struct search *search, const char *path)
     }
 }
 
+/* What `using` brings into a scope is taken to be declared there. */
+static void search_scope(struct search *search, const struct scope *scope, const char *qualifier,
+                         const char *name)
+{
+    search_path(search, arena_printf(search->arena, "%s%s", scope->path, qualifier));
+    FOR_EACH(used, search->unit->used_paths) {
+        const char *used_name = unqualified(used->path);
+        if ((!*used_name || (!*qualifier && equals(used_name, name))) && used_name > used->path &&
+            equals(used->scope->path, scope->path))
+            search_path(search, arena_printf(search->arena, "%.*s%s", (int)(used_name - used->path),
+                                             used->path, qualifier));
+    }
+}
+
 function_list program_look_up(struct program *program, const struct unit *unit,
                               const struct scope *scope, const char *written, bool from_other_units)
 {
@@ -156,22 +171,19 @@ function_list program_look_up(struct program *program, const struct unit *unit,
     if (!name)
         return search.found;
     program_group(program, name);
-    const bool is_absolute = starts_with(written, "::");
-    written += is_absolute ? 2 : 0;
+    /* The namespace may be an alias, or known only to another unit. */
     const char *qualifier = arena_copy(arena, written, (size_t)(last - written));
-    for (; !is_absolute && scope && search.found.count == 0; scope = scope->parent)
-        if (*scope->path)
-            search_path(&search, arena_printf(arena, "%s%s", scope->path, qualifier));
-    if (search.found.count > 0)
+    const struct scope *named =
+        *qualifier && scope ? scan_find_namespace(unit, scope, qualifier) : NULL;
+    if (named) {
+        search_scope(&search, named, "", last);
         return search.found;
-
-    /* Every `using` is taken to be at global scope, where overloads from both places meet. */
-    search_path(&search, qualifier);
-    FOR_EACH(used, unit->used_paths) {
-        const size_t path_length = (size_t)(unqualified(*used) - *used);
-        if (path_length > 0 && (ends_with(*used, "::") || equals(unqualified(*used), written)))
-            search_path(&search, arena_printf(arena, "%.*s%s", (int)path_length, *used, qualifier));
     }
+    const bool is_absolute = starts_with(qualifier, "::");
+    for (; !is_absolute && scope && *scope->path && search.found.count == 0; scope = scope->parent)
+        search_scope(&search, scope, qualifier, last);
+    if (search.found.count == 0)
+        search_scope(&search, &(struct scope){.path = ""}, qualifier + (is_absolute ? 2 : 0), last);
     return search.found;
 }
 

@@ -11,6 +11,7 @@ struct symbol {
     function_list declarations;
     struct routine *routine;
     bool is_bind_target;
+    bool replaces_builtin;
 };
 
 /* All functions with one unqualified name. */
@@ -18,8 +19,8 @@ struct name {
     function_list functions;
     bool is_grouped;
     bool has_routine;
-    const char *replacement; /* if the vendor has a built-in function of this name */
-    unsigned marks;          /* for walks of the call graph */
+
+    unsigned marks; /* for walks of the call graph */
     UT_hash_handle hh;
 };
 

@@ -67,12 +67,17 @@ static bool is_device_only(const struct function *function)
 static bool is_optional(const struct program *program, const struct function *function)
 {
     if (function->is_member || routine_of(function) || starts_with(function->name, "operator") ||
+        word_in("begin end get", function->name,
+                strlen(function->name)) || /* called without being named */
         (function->symbol && function->symbol->is_bind_target))
         return false;
     const bool serves_dropped_code = name_of(program, function)->marks & USED_BY_DROPPED_CODE;
     if (program->target.vendor == VENDOR_HOST)
         return is_device_only(function) || (serves_dropped_code && function->is_internal);
-    return serves_dropped_code && !function->is_kernel && !function->is_marked_device;
+    const bool may_be_linked_to =
+        program->is_relocatable && !function->is_internal && !function->is_inline;
+    return serves_dropped_code && !may_be_linked_to && !function->is_kernel &&
+           !function->is_marked_device;
 }
 
 static void mark_needed(struct walk *walk, const struct unit *unit)

@@ -23,17 +23,17 @@ static struct pragma split_pragma(struct arena *arena, const struct line *line)
     return pragma;
 }
 
-string_list routines_named_in(const struct unit *unit)
+void routines_list_names(const struct unit *unit, string_list *names)
 {
-    string_list names = {0};
     FOR_EACH(line, unit->lines) {
         const struct pragma pragma = split_pragma(unit->arena, line);
         struct routine_directive directive;
         if (token_is(&pragma.family, "acc") && token_is(&pragma.word, "routine") &&
-            !clauses_parse_routine(unit->arena, pragma.rest, &directive) && directive.name)
-            PUSH(unit->arena, names, directive.name);
+            !clauses_parse_routine(unit->arena, pragma.rest, &directive) &&
+            (directive.name || line->next_function))
+            PUSH(unit->arena, *names,
+                 directive.name ? directive.name : function_full_name(line->next_function));
     }
-    return names;
 }
 
 struct routine *routine_of(const struct function *function)

@@ -44,5 +44,5 @@ struct choice routine_choose(const struct program *program, const struct routine
                              const struct target *device);
 /* NULL if the function has no directive or binding. */
 struct routine *routine_of(const struct function *function);
-/* The functions that directives and bindings name, so that built-in ones can be declared first. */
-string_list routines_named_in(const struct unit *unit);
+/* Adds the names of the functions that a scanned unit's directives are for. */
+void routines_list_names(const struct unit *unit, string_list *names);

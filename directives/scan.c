@@ -10,39 +10,30 @@ struct known_namespace {
 struct scanner {
     struct unit *unit;
     struct arena *arena;
-    struct known_namespace *namespaces;
     size_t next_line;
     bool is_too_deep;
 };
 
-/* C has none of C++'s keywords, and may use them as names. */
-static bool is_cxx_word(const struct scanner *scanner, token_index at, const char *words)
-{
-    return !scanner->unit->is_c && unit_in(scanner->unit, at, words);
-}
-
 static void remember_namespace(struct scanner *scanner, const char *path, const struct scope *scope)
 {
     struct known_namespace *known;
-    HASH_FIND_STR(scanner->namespaces, path, known);
+    HASH_FIND_STR(scanner->unit->namespaces, path, known);
     if (known)
         return;
     known = ARENA_NEW(scanner->arena, struct known_namespace, 1);
     known->scope = scope;
-    HASH_ADD_KEYPTR(hh, scanner->namespaces, path, strlen(path), known);
+    HASH_ADD_KEYPTR(hh, scanner->unit->namespaces, path, strlen(path), known);
 }
 
-/* `qualifier` ends in "::". Returns NULL if it names a class. */
-static const struct scope *find_namespace(const struct scanner *scanner, const struct scope *from,
-                                          const char *qualifier)
+const struct scope *scan_find_namespace(const struct unit *unit, const struct scope *from,
+                                        const char *qualifier)
 {
     const bool is_absolute = starts_with(qualifier, "::");
     for (; from; from = from->parent) {
-        const char *path = is_absolute
-                               ? qualifier + 2
-                               : arena_printf(scanner->arena, "%s%s", from->path, qualifier);
+        const char *path =
+            is_absolute ? qualifier + 2 : arena_printf(unit->arena, "%s%s", from->path, qualifier);
         const struct known_namespace *known;
-        HASH_FIND_STR(scanner->namespaces, path, known);
+        HASH_FIND_STR(unit->namespaces, path, known);
         if (known)
             return known->scope;
     }
@@ -61,7 +52,7 @@ static const struct scope *enter_namespace(struct scanner *scanner, const struct
         scope->full_path = arena_printf(arena, "%s%s::", parent->full_path, name);
     /* Only its first opening need say that a namespace is inline. */
     const struct scope *earlier =
-        find_namespace(scanner, parent, arena_printf(arena, "::%s", scope->full_path));
+        scan_find_namespace(scanner->unit, parent, arena_printf(arena, "::%s", scope->full_path));
     is_inline |= *name && earlier && equals(earlier->path, parent->path);
     if (*name && !is_inline)
         scope->path = arena_printf(arena, "%s%s::", parent->path, name);
@@ -86,7 +77,7 @@ static token_index open_block(struct scanner *scanner, token_index at, const str
         *scope = linkage;
         return at + 2;
     }
-    if (!is_cxx_word(scanner, at + unit_is(unit, at, "inline"), "namespace"))
+    if (!unit_is_cxx_word(scanner->unit, at + unit_is(unit, at, "inline"), "namespace"))
         return 0;
     const struct scope *inner = *scope;
     bool is_inline = false;
@@ -152,7 +143,7 @@ static token_index scan_class(struct scanner *scanner, const struct scope *scope
     while (unit_in(unit, at, "typedef static const __extension__"))
         at++;
     *ret_name = 0;
-    if (!unit_in(unit, at, "struct union") && !is_cxx_word(scanner, at, "class"))
+    if (!unit_in(unit, at, "struct union") && !unit_is_cxx_word(scanner->unit, at, "class"))
         return 0;
     for (at++; unit_skip_attribute(unit, at) > at;)
         at = unit_skip_attribute(unit, at);
@@ -213,21 +204,36 @@ static void scan_using(struct scanner *scanner, const struct scope *scope, token
     } else if (unit_is(unit, first + 1, "namespace")) {
         const char *name =
             arena_printf(scanner->arena, "%s::", unit_join(unit, first + 2, last - 1));
-        const struct scope *used = find_namespace(scanner, scope, name);
+        const struct scope *used = scan_find_namespace(scanner->unit, scope, name);
         if (used)
-            PUSH(scanner->arena, unit->used_paths, used->path);
+            PUSH(scanner->arena, unit->used_paths, (struct used_path){used->path, scope});
     } else {
         const token_index name = first + 1 + unit_is(unit, first + 1, "::");
-        PUSH(scanner->arena, unit->used_paths, unit_join(unit, name, last - 1));
+        PUSH(scanner->arena, unit->used_paths,
+             (struct used_path){unit_join(unit, name, last - 1), scope});
         add_type(scanner, scope, last - 1);
     }
+}
+
+static void scan_namespace_alias(struct scanner *scanner, const struct scope *scope,
+                                 token_index first, token_index last)
+{
+    const struct unit *unit = scanner->unit;
+    const struct scope *meant = scan_find_namespace(
+        unit, scope, arena_printf(scanner->arena, "%s::", unit_join(unit, first + 3, last - 1)));
+    if (meant)
+        remember_namespace(scanner,
+                           arena_printf(scanner->arena, "%s%s::", scope->path,
+                                        unit_join(unit, first + 1, first + 1)),
+                           meant);
 }
 
 static void place_function(struct scanner *scanner, struct function *function,
                            const char *qualifier)
 {
-    const struct scope *named =
-        *qualifier ? find_namespace(scanner, function->scope, qualifier) : function->scope;
+    const struct scope *named = *qualifier
+                                    ? scan_find_namespace(scanner->unit, function->scope, qualifier)
+                                    : function->scope;
     function->is_qualified = *qualifier;
     function->is_member = !named;
     function->scope = named ? named : function->scope;
@@ -242,12 +248,14 @@ static token_index scan_declaration(struct scanner *scanner, const struct scope 
     struct unit *unit = scanner->unit;
     const token_index keyword = first + unit_is(unit, first, "__extension__");
     if (unit_in(unit, keyword, "; typedef static_assert _Static_assert") ||
-        is_cxx_word(scanner, keyword, "using namespace")) {
+        unit_is_cxx_word(scanner->unit, keyword, "using namespace")) {
         const token_index last = statement_end(unit, first, limit);
         if (unit_is(unit, keyword, "typedef"))
             scan_typedef(scanner, scope, keyword, last);
         else if (unit_is(unit, keyword, "using"))
             scan_using(scanner, scope, keyword, last);
+        else if (unit_is(unit, keyword, "namespace"))
+            scan_namespace_alias(scanner, scope, keyword, last);
         return last;
     }
     struct declaration declaration = declaration_parse(unit, scope, first, limit);
@@ -314,6 +322,12 @@ bool scan_unit(struct unit *unit)
                     unit->functions.count > known_functions ? unit->functions.items[known_functions]
                                                             : NULL);
     }
-    HASH_CLEAR(hh, scanner.namespaces);
+
     return !scanner.is_too_deep;
+}
+
+void scan_release(struct unit *unit)
+{
+    HASH_CLEAR(hh, unit->namespaces);
+    HASH_CLEAR(hh, unit->types);
 }

@@ -13,3 +13,7 @@ bool scan_unit(struct unit *unit);
 /* The type that `name` means in `scope`, or NULL. */
 const struct type_name *scan_find_type(const struct unit *unit, const struct scope *scope,
                                        const char *name);
+/* `qualifier` ends in "::". Returns NULL if it names a class, or nothing in this unit. */
+const struct scope *scan_find_namespace(const struct unit *unit, const struct scope *from,
+                                        const char *qualifier);
+void scan_release(struct unit *unit);

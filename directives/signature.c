@@ -54,12 +54,18 @@ static const char *adjusted(struct text *type)
     const char *bound = strchr(text_string(type), '[');
     if (bound && !strchr(type->data, '(') && !strchr(type->data, '<')) {
         const char *rest = strchr(bound, ']') + 1;
+        /* The qualifier of an array's typedef belongs to its elements. */
+        if (equals(rest, " const"))
+            return arena_printf(type->arena, "%.*s const *", (int)(bound - type->data), type->data);
         return arena_printf(type->arena, *rest ? "%.*s (*)%s" : "%.*s *%s",
                             (int)(bound - type->data), type->data, rest);
     }
     drop_suffix(type, " volatile");
     drop_suffix(type, " const");
     const char *grouping = strchr(type->data, '(');
+    if (grouping && !strchr("*&", grouping[1]) && !strchr(type->data, '<'))
+        return arena_printf(type->arena, "%.*s (*)%s", (int)(grouping - type->data), type->data,
+                            grouping);
     if (!grouping || !starts_with(grouping, "(* const)"))
         return type->data;
     return arena_printf(type->arena, "%.*s(*)%s", (int)(grouping - type->data), type->data,
@@ -82,11 +88,23 @@ static void spell_parameters(struct speller speller, token_index open, struct te
     text_puts(out, ")");
 }
 
+/* `float x, y;` counts as `float x; float y;`. */
+static uint64_t add_members(uint64_t hash, struct text *declaration)
+{
+    char *rest = string_replace(declaration->arena, text_string(declaration), " ", "");
+    const size_t type_length = strcspn(rest, ",*[(:");
+    const char *type = arena_copy(declaration->arena, rest, type_length);
+    rest += type_length;
+    for (const char *declarator; (declarator = strsep(&rest, ","));)
+        hash = fnv_add_string(fnv_add_string(hash, type), declarator);
+    return hash;
+}
+
 static uint64_t layout_hash(struct speller speller, token_index open)
 {
     const struct unit *unit = speller.unit;
     const token_index close = unit_skip(unit, open) - 1;
-    uint64_t hash = FNV_START;
+    uint64_t hash = FNV_START + unit_has(unit, open - 2, open - 1, "union");
     for (token_index first = open + 1, at = first; at < close; at = unit_skip(unit, at)) {
         const bool is_function = unit_is(unit, at, "(") && !unit_is(unit, at + 1, "*") &&
                                  unit_skip_attribute(unit, at - 1) < at;
@@ -95,13 +113,22 @@ static uint64_t layout_hash(struct speller speller, token_index open)
         if (!is_function && unit_is(unit, at, ";")) {
             struct text member = {.arena = unit->arena};
             spell_type(speller, first, at, &member);
-            hash = fnv_add_string(hash, text_string(&member));
+            hash = add_members(hash, &member);
         }
         if (is_function || unit_is(unit, at, ";") ||
             unit_in(unit, at - 1, "public private protected"))
             first = unit_skip(unit, at);
     }
     return hash;
+}
+
+static bool has_pack_pragma(const struct unit *unit)
+{
+    FOR_EACH(line, unit->lines)
+        if (line->token.kind == TOKEN_PRAGMA &&
+            memmem(line->token.start, line->token.length, "pack", 4))
+            return true;
+    return false;
 }
 
 static void spell_named_type(struct speller speller, const char *name, struct text *out)
@@ -120,6 +147,8 @@ static void spell_named_type(struct speller speller, const char *name, struct te
                           !(unit_in(speller.unit, type->last - 2, "struct union enum") &&
                             equals(unit_join(speller.unit, type->last - 1, type->last - 1), name));
     if (is_alias && !unit_has(speller.unit, type->first, type->first + 1, "enum")) {
+        speller.tally->has_doubt |=
+            unit_has(speller.unit, type->first, type->last, "__attribute__");
         spell_type(speller, type->first, type->last + 1, out);
         return;
     }
@@ -134,6 +163,13 @@ static void spell_named_type(struct speller speller, const char *name, struct te
     speller.tally->has_doubt |= !is_known;
     text_puts(out, type ? type->path : name);
     if (may_expand && type->members && speller.with_layout) {
+        /* Bases and attributes are not in the hash, but show in the size. */
+        speller.tally->has_doubt |= !unit_in(speller.unit, type->members - 1, "struct union") &&
+                                    !unit_in(speller.unit, type->members - 2, "struct union class");
+        speller.tally->has_doubt |=
+            has_pack_pragma(speller.unit) ||
+            unit_has(speller.unit, type->members, unit_skip(speller.unit, type->members),
+                     "__attribute__ alignas _Alignas virtual :");
         const uint64_t layout = layout_hash(speller, type->members);
         speller.tally->layouts = fnv_add(speller.tally->layouts, &layout, sizeof layout);
     }

@@ -74,9 +74,11 @@ bool survey_prepare(struct unit *surveyed)
         if (is_asked(function) && has_nameable_result(function))
             ask(function, 2 * i + 1, true);
         /* A type may depend on the bodies of these. */
-        if (!function->is_constexpr && !function->is_template && !function->is_member &&
-            !signature_has_deduced_result(function))
-            unit_drop_body(function);
+        if (!function->body || function->is_pruned || function->is_constexpr ||
+            function->is_template || function->is_member || signature_has_deduced_result(function))
+            continue;
+        unit_drop(surveyed, function->body, function->last);
+        surveyed->tokens.items[function->body].spelling = "{ for (;;) continue; }";
     }
     return has_question;
 }

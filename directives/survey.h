@@ -2,7 +2,7 @@
  *
  * `Vec<double>` may be `Vec<double, 3>`, and `float[N]` may differ between two sources. A wrong
  * guess could leave a bound routine's own body in use. So the unit is compiled once without its
- * function bodies, and with empty kernels whose mangled names spell those types out. */
+ * function bodies emptied, and with empty kernels whose mangled names spell those types out. */
 #pragma once
 
 #include "directives/program.h"

@@ -86,6 +86,29 @@ bool unit_has(const struct unit *unit, token_index first, token_index last, cons
     return first <= last;
 }
 
+bool unit_is_call(const struct unit *unit, token_index first, token_index last)
+{
+    const token_index before = first - 1;
+    const bool is_declaration =
+        unit_is_name(unit, before) && !unit_in(unit, before, "return else do case throw");
+    return unit_is(unit, last + 1, "(") && !unit_in(unit, before, ". ->") && !is_declaration;
+}
+
+bool unit_is_shadowed(const struct function *function, const char *name)
+{
+    const struct unit *unit = function->unit;
+    for (token_index at = function->parameters; at < function->last; at++)
+        if (unit_is(unit, at, name) && !unit_is(unit, at + 1, "(") &&
+            (unit_is_name(unit, at - 1) || unit_in(unit, at - 1, "* &")))
+            return true;
+    return false;
+}
+
+bool unit_is_cxx_word(const struct unit *unit, token_index at, const char *words)
+{
+    return !unit->is_c && unit_in(unit, at, words);
+}
+
 char *unit_join(const struct unit *unit, token_index first, token_index last)
 {
     struct text text = {.arena = unit->arena};

@@ -74,6 +74,12 @@ struct type_name {
     UT_hash_handle hh;
 };
 
+/* A namespace or a name that `using` brings into a scope. */
+struct used_path {
+    const char *path;
+    const struct scope *scope;
+};
+
 struct extent {
     token_index first, last;
 };
@@ -91,7 +97,8 @@ struct unit {
     VECTOR(struct function *) functions;
     VECTOR(struct extent) variables; /* their declarations at namespace scope */
     struct type_name *types;
-    string_list used_paths; /* namespaces and names brought in by `using` */
+    struct known_namespace *namespaces;
+    VECTOR(struct used_path) used_paths;
 
     struct text prologue;
     struct text epilogue;
@@ -128,6 +135,13 @@ token_index unit_skip_attribute(const struct unit *unit, token_index at);
 token_index unit_skip_angles(const struct unit *unit, token_index at);
 /* Whether any token from `first` to `last` is one of the words. */
 bool unit_has(const struct unit *unit, token_index first, token_index last, const char *words);
+/* Whether the name from `first` to `last` is being called, and is not a member or being declared.
+ */
+bool unit_is_call(const struct unit *unit, token_index first, token_index last);
+/* Whether a function seems to have a variable or parameter of this name. */
+bool unit_is_shadowed(const struct function *function, const char *name);
+/* Like unit_in, for C++'s keywords, which are names in C. */
+bool unit_is_cxx_word(const struct unit *unit, token_index at, const char *words);
 /* The tokens joined as they were written, without spaces or edits. */
 char *unit_join(const struct unit *unit, token_index first, token_index last);
 /* Appends one token as edited, after a space if it had one. */

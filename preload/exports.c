@@ -90,10 +90,11 @@ OUTPUT(LATER_HIPRTC, Bitcode, )
 #define NVJITLINK(name, role, major)                                               \
     EXPORT(export_link##name##major, "nvJitLink" #name, "libnvJitLink.so." #major) \
     NVJITLINK_MINOR(name, major, 0)                                                \
-    NVJITLINK_MINOR(name, major, 1) NVJITLINK_MINOR(name, major, 2)                \
-        NVJITLINK_MINOR(name, major, 3) NVJITLINK_MINOR(name, major, 4)            \
-            NVJITLINK_MINOR(name, major, 5) NVJITLINK_MINOR(name, major, 6)        \
-                NVJITLINK_MINOR(name, major, 7) NVJITLINK_MINOR(name, major, 8)    \
-                    NVJITLINK_MINOR(name, major, 9)
+    NVJITLINK_MINOR(name, major, 1)                                                \
+    NVJITLINK_MINOR(name, major, 2)                                                \
+    NVJITLINK_MINOR(name, major, 3) NVJITLINK_MINOR(name, major, 4)                \
+        NVJITLINK_MINOR(name, major, 5) NVJITLINK_MINOR(name, major, 6)            \
+            NVJITLINK_MINOR(name, major, 7) NVJITLINK_MINOR(name, major, 8)        \
+                NVJITLINK_MINOR(name, major, 9)
 NVJITLINK_FUNCTIONS(NVJITLINK, 12)
 NVJITLINK_FUNCTIONS(NVJITLINK, 13)

@@ -117,6 +117,12 @@ GPU_TEST(binding, cxx_forms)
                        "{s.a * 111.25f, r.b}; }\n"
                        "__device__ v fast(v s, const v &r) { return {s.a * 222.5f, r.b}; }" CALLS(
                            "(v{x, 1} * v{2, x}).a", "fast(v{x, 1}, v{2, x}).a")},
+        {"aliases.cpp",
+         "namespace lib { float f(float); float fast(float x)" RIGHT_BODY "}\nnamespace l = lib;\n"
+         "namespace other { float fast(float x)" WRONG_BODY
+         "}\nnamespace unrelated { using namespace other; }\n"
+         "#pragma acc routine(l::f) seq bind(l::fast)\nfloat l::f(float x) { return fast(x) * "
+         "111.25f; }" CALLS("l::f(x)", "l::fast(x)")},
         {"template_target.cpp",
          "template <class T> T fast(T x)" RIGHT_BODY
          "#pragma acc routine seq bind(fast)\nconstexpr float f(float x)" OWN_BODY
@@ -192,6 +198,7 @@ GPU_TEST(binding, across_sources)
         "extern \"C\" __device__ float fast(float x) { return x * scale(); }\n"
         "namespace lib { __device__ __forceinline__ float pair(v s) { return s.a * scale(); }\n"
         "__device__ float pair(int x)" WRONG_BODY "}\n");
+    put_file("binds_sinf.cpp", "#include <math.h>\n#pragma acc routine(sinf) seq bind(fast)\n");
     put_file(
         "body.c",
         "static float slow(void) { return 111.25f; }\nfloat f(float x) { return x * slow(); }\n");
@@ -200,6 +207,8 @@ GPU_TEST(binding, across_sources)
          "float fast(float);\n#pragma acc routine seq bind(\"fast\")\nfloat f(float x)" OWN_BODY
              CALLS("f(x)", "fast(x)"),
          "fast.cu"},
+        {"builtin_elsewhere.c", "#include <math.h>\nfloat fast(float);" CALLS("sinf(x)", "fast(x)"),
+         "binds_sinf.cpp fast.cu"},
         {"third_file.c",
          "float fast(float);\n#pragma acc routine seq bind(fast)\nfloat f(float);" CALLS("f(x)",
                                                                                          "fast(x)"),
@@ -246,6 +255,20 @@ GPU_TEST(binding, types_spelt_in_other_ways)
     put_file("b.c", format(by_value, 4, "float g(p v) { return v.x[0]; }\n"));
     expect_contains(run("accdctl compile a.c b.c --arch %s -o k", arch).output,
                     "a.c:3: error: cannot bind");
+
+    static const char *const others[] = {
+        "struct v { char c; float x, y; }",
+        "struct __attribute__((packed)) v { char c; float x, y; }",
+        "union v { char c; float x, y; }",
+        "struct b { int n; }; struct v : b { char c; float x, y; }"};
+    put_file(
+        "a.cpp",
+        "struct v { char c; float x; float y; };\n#pragma acc routine seq bind(g)\nfloat f(v);\n");
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        put_file("b.cpp", format("%s;\nfloat g(v s) { return s.x; }\n", others[i]));
+        cr_expect_eq(run("accdctl compile a.cpp b.cpp --arch %s -o k", arch).status, i > 0, "%s",
+                     others[i]);
+    }
 }
 
 Test(binding, the_toolkits_headers_work)

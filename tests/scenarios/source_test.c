@@ -65,6 +65,31 @@ EVERY_TARGET_TEST(source, c_keeps_its_meaning)
                  8412.25f);
 }
 
+EVERY_TARGET_TEST(source, c_idioms)
+{
+    put_file("other.cpp", "static float sqrt(float x, int) { return x; }\nfloat other(float x) { "
+                          "return sqrt(x, 1); }\n");
+    put_file(
+        "k.c",
+        "#include <math.h>\nstruct vec { float x; };\nstatic const float *cursor;\nint device;\n"
+        "static int set(struct vec *vec) { *vec = (struct vec){0.5f}; }\n"
+        "static float apply(float (*round)(float), void *v) { float *a = v, *b = v; cursor = a; "
+        "return round(*b); }\n"
+        "static float same(float x) { return x; }\n"
+        "float value(void) { struct vec v; set(&v); device = 1;\n"
+        "return 1000 * sizeof((sqrt)(1.f)) + 10 * sizeof(j0(1.f)) + apply(same, &v) + "
+        "(float)(const struct vec){2}.x; }" VALUE_KERNEL);
+    must_run("accdctl compile k.c other.cpp --arch %s  -o k", arch);
+    cr_expect(yields(arch, "k", 8082.5f));
+}
+
+GPU_TEST(source, a_kernel_is_never_renamed)
+{
+    put_file("k.c", "\n__global__ void xor(int *p) { *p ^= 1; }\n");
+    expect_contains(run("accdctl compile k.c --arch %s -o k", arch).output,
+                    "k.c:2: error: the kernel 'xor' cannot keep its name");
+}
+
 EVERY_TARGET_TEST(source, target_macros)
 {
     const char *vendor = is_nvidia(arch) ? "NVIDIA" : equals(arch, "host") ? "HOST" : "AMD";

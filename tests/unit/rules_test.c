@@ -216,11 +216,11 @@ Test(rules, any_spelling_of_a_parameter_finds_the_definition)
         {"unsigned", "unsigned int n", "const int unsigned n", "count"},
         {"long", "long int n", "signed long", "int long const n"},
         {"long long", "long long int n", "long int long", "signed long long n"},
-        {"const float *", "float const *p", "const float p[3]", "const real *__restrict__ const p"},
+        {"const float *", "float const *p", "const float p[3]", "const triple p"},
         {"float *", "real p[]", "const pointer p", "float *const p"},
         {"s", "struct s v", "const ::s v", "alias v"},
         {"const s &", "s const &r", "const alias &r", "const struct s &"},
-        {"int (*)(float)", "int (*f)(float x)", "int (*const f)(real)", "callback f"},
+        {"int (*)(float)", "int f(float x)", "int (*const f)(real)", "callback f"},
 
         {"float (*)[4]", "float m[][4]", "float m[2][4]", "real (*m)[4]"},
     };
@@ -229,7 +229,8 @@ Test(rules, any_spelling_of_a_parameter_finds_the_definition)
         const size_t a = random_below(&random, COUNT_OF(spellings));
         const size_t b = round % 2 ? a : random_below(&random, COUNT_OF(spellings));
         const char *text = format(
-            "typedef unsigned count; using real = float; typedef real *pointer; struct s { "
+            "typedef float triple[3]; typedef unsigned count; using real = float; typedef real "
+            "*pointer; struct s { "
             "int a; };\n"
             "typedef struct s alias; typedef int (*callback)(float);  "
             "\n" ACC "routine seq bind(g)\nvoid f(char, %s);\nvoid f(char c, %s) { own_body(); }",
