@@ -42,9 +42,7 @@ static bool code_depends_on(const char *folder, const char *preprocessed, const 
     for (const char *c = folder; *c; c++)
         if (*c < ' ' || *c > '~' || *c == '"' || *c == '\\')
             return true;
-    if (options_may_embed_folder(build) || strstr(preprocessed, "__builtin_FILE(") ||
-        strstr(preprocessed, "__builtin_FILE (") ||
-        strstr(preprocessed, "__builtin_source_location"))
+    if (options_may_embed_folder(build) || strstr(preprocessed, "__builtin_source_location"))
         return true;
     for (const char *at = preprocessed; (at = strstr(at, folder)); at++) {
         const char *line = at;
@@ -57,6 +55,41 @@ static bool code_depends_on(const char *folder, const char *preprocessed, const 
         if (!is_log(*answer) && blob_has((*answer)->data, folder))
             return true;
     return false;
+}
+
+/* NVRTC may end internal names with a hash of the time and the process id, as in _2cd5cb68_8715. */
+static blob without_time_in_names(struct arena *arena, blob code)
+{
+    enum { HASH_LENGTH = 8 };
+    const char *process = arena_printf(arena, "_%d", getpid());
+    code = blob_copy(arena, code);
+    const uint8_t *end = code.data + code.len;
+    for (uint8_t *at = code.data; (at = memmem(at, (size_t)(end - at), process, strlen(process)));
+         at++)
+        if (at - code.data > HASH_LENGTH && at[-HASH_LENGTH - 1] == '_')
+            memset(at - HASH_LENGTH, '0', HASH_LENGTH);
+    return code;
+}
+
+/* libcu++ has __builtin_FILE() in default arguments that few kernels use. If the code is the same
+ * when its value is known only at run time, no value of it can matter. */
+static bool code_uses_file_builtin(const struct backend *backend, struct build build, Wire__Job job,
+                                   const char *name, const struct transcript *real)
+{
+    string_list options = {0};
+    for (size_t i = 0; i < job.n_options; i++)
+        PUSH(build.arena, options, job.options[i]);
+    PUSH(build.arena, options, "-D__builtin_FILE()=((const char*)clock64())");
+    job.options = (char **)options.items;
+    job.n_options = options.count;
+    build.log = (struct text){.arena = build.arena};
+    struct transcript blind = {.arena = build.arena};
+    bool differs = backend->replay(&build, &job, name, &blind) != 0 ||
+                   blind.answers.count != real->answers.count;
+    for (size_t i = 0; !differs && i < blind.answers.count; i++)
+        differs = !blob_equals(without_time_in_names(build.arena, blind.answers.items[i]->data),
+                               without_time_in_names(build.arena, real->answers.items[i]->data));
+    return differs;
 }
 
 /* A log may name the program in any folder, and the client puts in its own. */
@@ -114,7 +147,9 @@ struct pipeline_outcome replay_run(const struct backend *backend, struct build *
     outcome.needs_program_folder =
         *program_folder &&
         (request_mentions(job, program_folder) || logs_have(&transcript, PROGRAM_FOLDER_MARK) ||
-         code_depends_on(program_folder, preprocessed, build, &transcript));
+         code_depends_on(program_folder, preprocessed, build, &transcript) ||
+         (strstr(preprocessed, "__builtin_FILE") &&
+          code_uses_file_builtin(backend, *build, *job, name, &transcript)));
     /* hiprtc names its temporary folder, which is normally right below /tmp. */
     generalise_logs(&transcript, build->scratch->folder, "/tmp");
     outcome.result.logs_have_folder_mark = *program_folder && !outcome.needs_program_folder;

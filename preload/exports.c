@@ -92,9 +92,10 @@ OUTPUT(LATER_HIPRTC, Bitcode, )
     NVJITLINK_MINOR(name, major, 0)                                                \
     NVJITLINK_MINOR(name, major, 1)                                                \
     NVJITLINK_MINOR(name, major, 2)                                                \
-    NVJITLINK_MINOR(name, major, 3) NVJITLINK_MINOR(name, major, 4)                \
-        NVJITLINK_MINOR(name, major, 5) NVJITLINK_MINOR(name, major, 6)            \
-            NVJITLINK_MINOR(name, major, 7) NVJITLINK_MINOR(name, major, 8)        \
-                NVJITLINK_MINOR(name, major, 9)
+    NVJITLINK_MINOR(name, major, 3)                                                \
+    NVJITLINK_MINOR(name, major, 4)                                                \
+    NVJITLINK_MINOR(name, major, 5)                                                \
+    NVJITLINK_MINOR(name, major, 6) NVJITLINK_MINOR(name, major, 7)                \
+        NVJITLINK_MINOR(name, major, 8) NVJITLINK_MINOR(name, major, 9)
 NVJITLINK_FUNCTIONS(NVJITLINK, 12)
 NVJITLINK_FUNCTIONS(NVJITLINK, 13)

@@ -14,7 +14,8 @@ static struct library *_Atomic libraries;
 struct meaning library_meaning_of(const char *symbol)
 {
     static const struct vendor_api *const apis[] = {&nvrtc_api, &hiprtc_api, &nvjitlink_api};
-    const bool is_internal = starts_with(symbol, "__");
+    /* NVRTC's names of this kind are between it and its builtins. */
+    const bool is_internal = starts_with(symbol, "__nvJitLink");
     struct meaning meaning = {0};
     symbol += is_internal ? 2 : 0;
     for (size_t i = 0; i < COUNT_OF(apis) && !meaning.api; i++)
