@@ -72,9 +72,11 @@ static void record_answers(const struct rtc *rtc, const struct rtc_run *run, pro
     for (size_t i = 0; i < replay->n_name_expressions; i++) {
         Wire__Answer *answer =
             transcript_add(run->transcript, "GetLoweredName", replay->name_expressions[i]);
-        const char *lowered = NULL;
+        static const char untouched[] = "";
+        const char *lowered = untouched;
         answer->status = get_lowered(compiled, answer->argument, &lowered);
-        if (lowered)
+        answer->is_written = lowered != untouched;
+        if (lowered && answer->is_written)
             answer->data = blob_copy(run->transcript->arena, blob_of(lowered, strlen(lowered) + 1));
     }
 }

@@ -32,8 +32,8 @@ void transcript_record(struct transcript *transcript, const struct vendor_api *a
             answer->data = blob_of(data, answer->status == 0 ? size : 0);
         } else {
             answer->status = function(handle, &size);
-            answer->has_size = size != SIZE_MAX;
-            answer->size = answer->has_size ? size : 0;
+            answer->is_written = size != SIZE_MAX;
+            answer->size = answer->is_written ? size : 0;
         }
     }
 }

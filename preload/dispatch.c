@@ -69,12 +69,13 @@ static bool answer_from_result(struct program *program, const struct vendor_func
         program->result ? find_answer(program->result, function, words) : NULL;
     if (!answer)
         return false;
-    if (function->role == ROLE_GET_SIZE && answer->has_size)
+    if (function->role == ROLE_GET_SIZE && answer->is_written)
         *(size_t *)as_pointer(words[1]) = answer->size;
     if (function->role == ROLE_GET_BYTES && answer->data.len > 0)
         memcpy(as_pointer(words[1]), answer->data.data, answer->data.len);
-    if (function->role == ROLE_LOWERED_NAME && answer->data.len > 0)
-        *(const char **)as_pointer(words[2]) = blob_string(answer->data);
+    if (function->role == ROLE_LOWERED_NAME && answer->is_written)
+        *(const char **)as_pointer(words[2]) =
+            answer->data.len > 0 ? blob_string(answer->data) : NULL;
     program->status = answer->status;
     return true;
 }

@@ -25,15 +25,16 @@ __attribute__((noinline)) static word call_binding(unsigned index, word *words)
                     program && program->library == binding->library ? program : NULL, words);
 }
 
-#define SIXTEEN(X, high)                                                                    \
-    X(high##0)                                                                              \
-    X(high##1)                                                                              \
-    X(high##2)                                                                              \
-    X(high##3)                                                                              \
-    X(high##4)                                                                              \
-    X(high##5)                                                                              \
-    X(high##6) X(high##7) X(high##8) X(high##9) X(high##a) X(high##b) X(high##c) X(high##d) \
-        X(high##e) X(high##f)
+#define SIXTEEN(X, high) \
+    X(high##0)           \
+    X(high##1)           \
+    X(high##2)           \
+    X(high##3)           \
+    X(high##4)           \
+    X(high##5)           \
+    X(high##6)           \
+    X(high##7)           \
+    X(high##8) X(high##9) X(high##a) X(high##b) X(high##c) X(high##d) X(high##e) X(high##f)
 #define EVERY_INDEX(X)                                                              \
     SIXTEEN(X, 0x0)                                                                 \
     SIXTEEN(X, 0x1)                                                                 \
@@ -41,8 +42,11 @@ __attribute__((noinline)) static word call_binding(unsigned index, word *words)
     SIXTEEN(X, 0x3)                                                                 \
     SIXTEEN(X, 0x4)                                                                 \
     SIXTEEN(X, 0x5)                                                                 \
-    SIXTEEN(X, 0x6) SIXTEEN(X, 0x7) SIXTEEN(X, 0x8) SIXTEEN(X, 0x9) SIXTEEN(X, 0xa) \
-        SIXTEEN(X, 0xb) SIXTEEN(X, 0xc) SIXTEEN(X, 0xd) SIXTEEN(X, 0xe) SIXTEEN(X, 0xf)
+    SIXTEEN(X, 0x6)                                                                 \
+    SIXTEEN(X, 0x7)                                                                 \
+    SIXTEEN(X, 0x8)                                                                 \
+    SIXTEEN(X, 0x9) SIXTEEN(X, 0xa) SIXTEEN(X, 0xb) SIXTEEN(X, 0xc) SIXTEEN(X, 0xd) \
+        SIXTEEN(X, 0xe) SIXTEEN(X, 0xf)
 
 #define THUNK(index)                                                                          \
     static word thunk_##index(word a, word b, word c, word d, word e, word f, word g, word h) \

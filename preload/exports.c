@@ -95,7 +95,7 @@ OUTPUT(LATER_HIPRTC, Bitcode, )
     NVJITLINK_MINOR(name, major, 3)                                                \
     NVJITLINK_MINOR(name, major, 4)                                                \
     NVJITLINK_MINOR(name, major, 5)                                                \
-    NVJITLINK_MINOR(name, major, 6) NVJITLINK_MINOR(name, major, 7)                \
-        NVJITLINK_MINOR(name, major, 8) NVJITLINK_MINOR(name, major, 9)
+    NVJITLINK_MINOR(name, major, 6)                                                \
+    NVJITLINK_MINOR(name, major, 7) NVJITLINK_MINOR(name, major, 8) NVJITLINK_MINOR(name, major, 9)
 NVJITLINK_FUNCTIONS(NVJITLINK, 12)
 NVJITLINK_FUNCTIONS(NVJITLINK, 13)

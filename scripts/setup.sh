@@ -53,9 +53,13 @@ has_compiler() {
     ((status != 3))
 }
 
+install_hiprtc() {
+    install_from_conda hiprtc hip-runtime-amd=6.3.3
+}
+
 # Where the machine has no hiprtc of its own, gets one if it can.
 provide_hiprtc() {
-    if ! has_compiler "$1" gfx90a && install_from_conda hiprtc hip-runtime-amd=6.3.3; then
+    if ! has_compiler "$1" gfx90a && install_hiprtc; then
         export ACCD_HIPRTC=$toolchains/hiprtc/lib/libhiprtc.so.6
     fi
 }

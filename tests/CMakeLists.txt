@@ -7,8 +7,16 @@ set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/fake-driver")
 configure_file(../examples/normalize.c normalize.c COPYONLY)
 
+configure_file(gpu/frameworks.py frameworks.py COPYONLY)
+
+# In a sanitized build, it lends its run time to the preload.
+add_executable(vendor-caller preload/caller.c)
+target_link_libraries(vendor-caller PRIVATE base)
+set_target_properties(vendor-caller PROPERTIES ENABLE_EXPORTS ON)
+
 set(gpu_tests gpu/driver.c gpu/values_test.c)
 add_executable(accd-tests ${gpu_tests}
+  preload/bypass_test.c preload/differential_test.c preload/folder_test.c preload/scripts.c
   scenarios/binding_test.c scenarios/cache_test.c scenarios/command_test.c scenarios/daemon_test.c
   scenarios/library_test.c scenarios/recorder_test.c scenarios/source_test.c
   unit/rules_test.c unit/selection_test.c unit/settings_test.c unit/store_test.c)
@@ -16,7 +24,12 @@ target_link_libraries(accd-tests PRIVATE test_support cache directives m)
 list(JOIN sanitizer_link_options " " sanitizer_flags)
 target_compile_definitions(accd-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   SANITIZER_FLAGS="${sanitizer_flags}")
-add_dependencies(accd-tests accdctl fake_driver)
+add_dependencies(accd-tests accdctl fake_driver vendor-caller)
+# These preload into programs that have no sanitizer.
+if(NOT ACCD_SANITIZE)
+  list(APPEND gpu_tests gpu/frameworks_test.c)
+  target_sources(accd-tests PRIVATE gpu/frameworks_test.c preload/job_test.c)
+endif()
 
 # What scripts/pack-gpu-tests carries. Unlike a RUNPATH, an RPATH also finds Criterion's libraries.
 add_executable(accd-gpu-tests ${gpu_tests})

@@ -1,7 +1,11 @@
 /* A stand-in libcuda.so.1 for a machine with an sm_80 and an sm_90 GPU. */
+#include <string.h>
+
 enum { CAPABILITY_MAJOR = 75 };
 
 int cuInit(unsigned flags);
+int cuDriverGetVersion(int *ret);
+int cuGetProcAddress_v2(const char *name, void **ret);
 int cuDeviceGetCount(int *ret);
 int cuDeviceGet(int *ret, int ordinal);
 int cuDeviceGetAttribute(int *ret, int attribute, int device);
@@ -26,5 +30,18 @@ int cuDeviceGet(int *ret, int ordinal)
 int cuDeviceGetAttribute(int *ret, int attribute, int device)
 {
     *ret = attribute == CAPABILITY_MAJOR ? 8 + device : 0;
+    return 0;
+}
+
+int cuDriverGetVersion(int *ret)
+{
+    *ret = 13020;
+    return 0;
+}
+
+/* How cuda.core finds the one function that it needs. */
+int cuGetProcAddress_v2(const char *name, void **ret)
+{
+    *ret = strcmp(name, "cuDriverGetVersion") == 0 ? cuDriverGetVersion : NULL;
     return 0;
 }
