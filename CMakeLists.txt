@@ -141,7 +141,8 @@ target_link_options(accd PRIVATE "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cli
 set_target_properties(accd PROPERTIES SOVERSION 1 PUBLIC_HEADER client/accd.h)
 add_dependencies(accd daemon accd-worker)
 
-add_executable(accdctl cli/accdctl.c cli/compile.c cli/output.c cli/run.c cli/stats.c)
+add_executable(accdctl cli/accdctl.c cli/compile.c cli/output.c cli/relay.c cli/run.c
+                       cli/stats.c)
 target_link_libraries(accdctl PRIVATE client counters PkgConfig::JANSSON)
 add_dependencies(accdctl daemon accd-preload accd-worker)
 

@@ -1,4 +1,5 @@
 #include "backends/nvjitlink.h"
+#include "backends/options.h"
 
 #include <dlfcn.h>
 
@@ -32,11 +33,11 @@ static int create(struct build *build, string_list options, session *ret)
 {
     int (*create_session)(session *, uint32_t, const char **) = find("Create");
     /* Older versions have no cache of their own, and no option to switch it off. */
-    PUSH(build->arena, options, "-no-cache");
+    options_prepend(build->arena, &options, "-no-cache");
     *ret = NULL;
     int status = create_session(ret, (uint32_t)options.count, options.items);
     if (status == UNRECOGNIZED_OPTION)
-        status = create_session(ret, (uint32_t)options.count - 1, options.items);
+        status = create_session(ret, (uint32_t)options.count - 1, options.items + 1);
     if (!*ret)
         build->trouble = arena_printf(build->arena, "nvJitLink gave the status %d", status);
     return status;

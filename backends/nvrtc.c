@@ -51,7 +51,7 @@ static void switch_off_own_cache(const struct build *build, string_list *options
 {
     if ((nvrtc.major > 12 || (nvrtc.major == 12 && nvrtc.minor >= 9)) &&
         !options_have(&build->options, STRINGS("--no-cache", "-no-cache")))
-        PUSH(build->arena, *options, "--no-cache");
+        options_prepend(build->arena, options, "--no-cache");
 }
 
 static string_list common_options(const struct build *build, bool is_c, bool needs_machine_code)

@@ -78,6 +78,13 @@ void options_append(struct arena *arena, string_list *to, const string_list *fro
             PUSH(arena, *to, *option);
 }
 
+void options_prepend(struct arena *arena, string_list *options, const char *option)
+{
+    PUSH(arena, *options, option);
+    memmove(options->items + 1, options->items, (options->count - 1) * sizeof *options->items);
+    options->items[0] = option;
+}
+
 bool options_have(const string_list *options, const char *const *prefixes)
 {
     FOR_EACH(option, *options)

@@ -8,6 +8,8 @@
 const char *options_sort(struct build *build, const Wire__Job *job);
 /* Appends options, leaving out a -std for the other language. */
 void options_append(struct arena *arena, string_list *to, const string_list *from, bool as_c);
+/* At the end, it could become the argument of the user's last option. */
+void options_prepend(struct arena *arena, string_list *options, const char *option);
 bool options_have(const string_list *options, const char *const *prefixes);
 
 bool options_make_relocatable(const struct build *build);

@@ -142,14 +142,13 @@ struct pipeline_outcome replay_run(const struct backend *backend, struct build *
     /* A source that does not even preprocess has failed for that reason. */
     const char *preprocessed = backend->expand ? backend->expand(build, job, name) : "";
     outcome.is_opaque = !preprocessed && outcome.result.succeeded;
-    preprocessed = preprocessed ? preprocessed : "";
-    outcome.expanded_clock = diagnosis_shows_clock(preprocessed, started);
+    outcome.expanded_clock = preprocessed && diagnosis_shows_clock(preprocessed, started);
     outcome.needs_program_folder =
-        *program_folder &&
-        (request_mentions(job, program_folder) || logs_have(&transcript, PROGRAM_FOLDER_MARK) ||
-         code_depends_on(program_folder, preprocessed, build, &transcript) ||
-         (strstr(preprocessed, "__builtin_FILE") &&
-          code_uses_file_builtin(backend, *build, *job, name, &transcript)));
+        *program_folder && (!preprocessed || request_mentions(job, program_folder) ||
+                            logs_have(&transcript, PROGRAM_FOLDER_MARK) ||
+                            code_depends_on(program_folder, preprocessed, build, &transcript) ||
+                            (strstr(preprocessed, "__builtin_FILE") &&
+                             code_uses_file_builtin(backend, *build, *job, name, &transcript)));
     /* hiprtc names its temporary folder, which is normally right below /tmp. */
     generalise_logs(&transcript, build->scratch->folder, "/tmp");
     outcome.result.logs_have_folder_mark = *program_folder && !outcome.needs_program_folder;

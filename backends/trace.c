@@ -86,13 +86,22 @@ static bool climbs_out_of_scratch(const char *path)
     return climbs > SCRATCH_DEPTH;
 }
 
+/* Compilers only ask for the names of their own descriptors, or write to them. */
+static bool goes_through_descriptor(const char *path, const struct record *record)
+{
+    const char *folder = strstr(path, "/fd/");
+    return folder &&
+           (record->error || record->access == ACCESS_READ || strchr(folder + strlen("/fd/"), '/'));
+}
+
 /* What cannot affect the result, or is covered by the key. */
 static bool is_irrelevant(const struct trace *trace, const char *path, const struct record *record)
 {
     static const char *const system_files[] = {"/proc/",       "/sys/",    "/dev/null",
                                                "/dev/urandom", "/dev/tty", NULL};
     if (starts_with_any(path, system_files))
-        return !strstr(path, "/cwd/") && !strstr(path, "/root/");
+        return !strstr(path, "/cwd/") && !strstr(path, "/root/") &&
+               !goes_through_descriptor(path, record);
     if (is_at_or_above(trace->scratch->root, path))
         return record->access != ACCESS_UNTRACEABLE &&
                (record->error || !climbs_out_of_scratch(path));

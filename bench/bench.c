@@ -16,11 +16,12 @@ enum { SETTLE_SECONDS = 3 };
 struct row {
     const struct input *input;
     double plain, new_process, library_hit, library_miss, command_hit, command_miss, ccache_hit;
+    struct preloaded_times preloaded;
 };
 
 static struct arena arena;
 
-static int compile_one_file(int argc, char **argv)
+static int compile_one_file(bool is_preloaded, int argc, char **argv)
 {
     struct text text = {.arena = &arena};
     file_read(argv[0], SIZE_MAX, &text);
@@ -28,7 +29,11 @@ static int compile_one_file(int argc, char **argv)
     for (int i = 2; i < argc; i++)
         PUSH(&arena, input.options, argv[i]);
     compile_in_place(&input, 0);
-    return EXIT_SUCCESS;
+    if (!is_preloaded)
+        return EXIT_SUCCESS;
+    const struct preloaded_times times = {time_repeats(compile_in_place, &input),
+                                          time_misses(compile_in_place, &input)};
+    return file_write(PRELOADED_TIMES, &times, sizeof times) < 0;
 }
 
 static const char *duration(double us)
@@ -56,6 +61,7 @@ static struct row measure(const struct input *input, bool has_ccache)
     row.new_process = time_misses(compile_in_new_process, input);
     row.library_miss = time_misses(compile_with_libaccd, input);
     row.command_miss = time_misses(compile_with_accdctl, input);
+    row.preloaded = time_preloaded(input);
     return row;
 }
 
@@ -77,6 +83,13 @@ static void print_tables(const struct row *rows, size_t count)
                duration(row->library_miss), ratio(row->library_miss, row->plain),
                duration(row->command_miss), duration(row->new_process),
                ratio(row->command_miss, row->new_process));
+    puts("\n| source | target | preload hit | faster by | preload miss | of a new process "
+         "|\n|---|---|--:|--:|--:|--:|");
+    for (const struct row *row = rows; row < rows + count; row++)
+        printf("| %s | %s | %s | %s | %s | %s |\n", row->input->title, row->input->arch,
+               duration(row->preloaded.hit), ratio(row->plain, row->preloaded.hit),
+               duration(row->preloaded.miss), ratio(row->preloaded.miss, row->new_process));
+    printf("\nThe preload adds %s to the start of a process.\n", duration(time_preload_start()));
 }
 
 static void report_and_stop_daemon(void)
@@ -103,8 +116,8 @@ static bool has_compiler_for(const char *arch)
 
 int main(int argc, char **argv)
 {
-    if (argc >= 4 && equals(argv[1], IN_PLACE_OPTION))
-        return compile_one_file(argc - 2, argv + 2);
+    if (argc >= 4 && (equals(argv[1], IN_PLACE_OPTION) || equals(argv[1], PRELOADED_OPTION)))
+        return compile_one_file(equals(argv[1], PRELOADED_OPTION), argc - 2, argv + 2);
     char folder[] = "/tmp/accd-bench-XXXXXX";
     if (!mkdtemp(folder) || chdir(folder) < 0)
         err(EXIT_FAILURE, "cannot create %s", folder);

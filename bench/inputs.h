@@ -5,6 +5,9 @@
 
 /* Makes the benchmark compile one file with the vendor's library, and exit. */
 #define IN_PLACE_OPTION "--in-place"
+/* The same, but it times hits and misses under the preload, and writes them to this file. */
+#define PRELOADED_OPTION "--preloaded"
+#define PRELOADED_TIMES "preloaded-times"
 
 struct input {
     const char *title;

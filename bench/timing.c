@@ -162,3 +162,37 @@ double time_misses(compile_function *compile, const struct input *input)
 {
     return median_time(compile, input, true);
 }
+
+static void set_preload(bool is_on)
+{
+    AUTO_ARENA struct arena arena = {0};
+    setenv("LD_PRELOAD", is_on ? install_path(&arena, INSTALLED_PRELOAD) : "", 1);
+}
+
+struct preloaded_times time_preloaded(const struct input *input)
+{
+    AUTO_ARENA struct arena arena = {0};
+    set_preload(true);
+    run_on(&arena, "/proc/self/exe",
+           arena_printf(&arena, PRELOADED_OPTION " %s %s", input->file, input->arch), input, 0);
+    set_preload(false);
+    struct text times = {.arena = &arena};
+    if (file_read(PRELOADED_TIMES, SIZE_MAX, &times) < 0)
+        errx(EXIT_FAILURE, "the preloaded run left no times");
+    return *(const struct preloaded_times *)times.data;
+}
+
+static void run_nothing(const struct input *input, unsigned edition)
+{
+    (void)input;
+    (void)edition;
+    run(&(string_list){.items = (const char *[]){"/bin/true", NULL}});
+}
+
+double time_preload_start(void)
+{
+    set_preload(true);
+    const double with_it = time_repeats(run_nothing, NULL);
+    set_preload(false);
+    return with_it - time_repeats(run_nothing, NULL);
+}

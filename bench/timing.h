@@ -16,4 +16,13 @@ void compile_with_ccache(const struct input *input, unsigned edition);
 double time_repeats(compile_function *compile, const struct input *input);
 double time_misses(compile_function *compile, const struct input *input);
 
+struct preloaded_times {
+    double hit, miss;
+};
+
+/* compile_in_place, in a process that has the preload. */
+struct preloaded_times time_preloaded(const struct input *input);
+/* What the preload adds to the life of a process that does nothing. */
+double time_preload_start(void);
+
 bool command_succeeds(const char *command);

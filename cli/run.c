@@ -2,16 +2,14 @@
 #include <argp.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 
 #include "base/files.h"
 #include "base/install.h"
 #include "base/settings.h"
 #include "cache/counters.h"
 #include "cli/output.h"
+#include "cli/relay.h"
 #include "cli/verbs.h"
 
 enum { OPTION_SUMMARY = 0x100, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
@@ -77,36 +75,6 @@ static _Noreturn void become(struct arena *arena, char **command)
     _exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-/* Returns its status as waitpid gives it. */
-static int run_as_child(struct arena *arena, char **command)
-{
-    static const int forwarded[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
-                                    SIGUSR2, SIGALRM, SIGXCPU, SIGCONT, SIGWINCH};
-    sigset_t awaited;
-    sigset_t original;
-    sigemptyset(&awaited);
-    sigaddset(&awaited, SIGCHLD);
-    for (size_t i = 0; i < COUNT_OF(forwarded); i++)
-        sigaddset(&awaited, forwarded[i]);
-    const sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &awaited, &original);
-    const pid_t child = fork();
-    if (child <= 0) {
-        signal(SIGCHLD, on_child);
-        sigprocmask(SIG_SETMASK, &original, NULL);
-        become(arena, command);
-    }
-    int status;
-    while (waitpid(child, &status, WNOHANG) <= 0) {
-        siginfo_t sent;
-        /* What the terminal sends has reached the command already. */
-        if (sigwaitinfo(&awaited, &sent) > 0 && sent.si_signo != SIGCHLD &&
-            sent.si_code != SI_KERNEL)
-            kill(child, sent.si_signo);
-    }
-    return status;
-}
-
 static void print_summary(struct arena *arena, const char *folder)
 {
     struct counters *counters = counters_open(folder);
@@ -116,20 +84,6 @@ static void print_summary(struct arena *arena, const char *folder)
         counters_get(counters, COUNTER_bypasses),
         (double)counters_get(counters, COUNTER_saved_us) / 1e6));
     counters_close(counters);
-}
-
-static int end_as(int status)
-{
-    if (WIFEXITED(status))
-        return WEXITSTATUS(status);
-    sigset_t fatal;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, WTERMSIG(status));
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    signal(WTERMSIG(status), SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
-    raise(WTERMSIG(status));
-    return 128 + WTERMSIG(status);
 }
 
 int verb_run(int argc, char **argv)
@@ -154,8 +108,10 @@ int verb_run(int argc, char **argv)
     if (!arguments.summary)
         become(&arena, arguments.command);
     setenv(COUNTERS_SUMMARY_VARIABLE, folder, 1);
-    const int status = run_as_child(&arena, arguments.command);
+    int status;
+    if (!relay_fork_and_wait(&status))
+        become(&arena, arguments.command);
     print_summary(&arena, folder);
     folder_remove(folder);
-    return end_as(status);
+    return relay_end_as(status);
 }

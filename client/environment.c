@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 
+#define NVVM_VARIABLES "NV_NVVM_VERSION=", "NVVM_IR_VER_CHK=", "LLVM_OVERRIDE_PRODUCER="
 #define INCLUDE_PATHS "CPATH=", "C_INCLUDE_PATH=", "CPLUS_INCLUDE_PATH="
 
 /* Workers see only these, so a variable that is missing here can never make a hit wrong. */
@@ -13,18 +14,18 @@ static const struct {
 } variables[] = {
     [WIRE__BACKEND__NVRTC] = {STRINGS("CUDA_HOME=", "CUDA_PATH=", "CUDA_ROOT=", "CONDA_PREFIX=",
                                       "LD_LIBRARY_PATH="),
-                              STRINGS("NVRTC_", "NV_NVVM_VERSION=", "LLVM_OVERRIDE_PRODUCER=")},
+                              STRINGS("NVRTC", "EDG_", NVVM_VARIABLES)},
     [WIRE__BACKEND__HIPRTC] = {STRINGS("CONDA_PREFIX=", "LD_LIBRARY_PATH="),
-                               STRINGS(
-                                   "HIPRTC_", "ROCM_PATH=", "HIP_PATH=", "HIP_CLANG_PATH=",
-                                   "HIP_DEVICE_LIB_PATH=", "LLVM_PATH=", "LLD_",
-                                   "GPU_ENABLE_WGP_MODE=", "SOURCE_DATE_EPOCH=", INCLUDE_PATHS)},
+                               STRINGS("HIPRTC_", "ROCM_PATH=", "HIP_PATH=", "HIP_CLANG_PATH=",
+                                       "HIP_DEVICE_LIB_PATH=", "LLVM_PATH=", "LLD_",
+                                       "GPU_ENABLE_WGP_MODE=", "COMPILER_PATH=",
+                                       "CLANG_NO_DEFAULT_CONFIG=", "CONDA_BUILD_SYSROOT=",
+                                       "SOURCE_DATE_EPOCH=", INCLUDE_PATHS)},
     [WIRE__BACKEND__HOST] = {STRINGS(NULL),
                              STRINGS("PATH=", "LD_LIBRARY_PATH=", "LIBRARY_PATH=", "LD_RUN_PATH=",
-                                     "COMPILER_PATH=", "GCC_EXEC_PREFIX=", "SOURCE_DATE_EPOCH=",
-                                     INCLUDE_PATHS)},
-    [WIRE__BACKEND__NVJITLINK] = {STRINGS(NULL), STRINGS("NVJITLINK_", "NV_NVVM_VERSION=",
-                                                         "LLVM_OVERRIDE_PRODUCER=")},
+                                     "COMPILER_PATH=", "GCC_EXEC_PREFIX=", "CONDA_BUILD_SYSROOT=",
+                                     "SOURCE_DATE_EPOCH=", INCLUDE_PATHS)},
+    [WIRE__BACKEND__NVJITLINK] = {STRINGS(NULL), STRINGS("NVJITLINK_", NVVM_VARIABLES)},
     [WIRE__BACKEND__GPU_QUERY] = {STRINGS("LD_LIBRARY_PATH=", "CUDA_VISIBLE_DEVICES=",
                                           "CUDA_DEVICE_ORDER=", "ROCR_VISIBLE_DEVICES=",
                                           "HIP_VISIBLE_DEVICES="),

@@ -45,8 +45,9 @@ __attribute__((noinline)) static word call_binding(unsigned index, word *words)
     SIXTEEN(X, 0x6)                                                                 \
     SIXTEEN(X, 0x7)                                                                 \
     SIXTEEN(X, 0x8)                                                                 \
-    SIXTEEN(X, 0x9) SIXTEEN(X, 0xa) SIXTEEN(X, 0xb) SIXTEEN(X, 0xc) SIXTEEN(X, 0xd) \
-        SIXTEEN(X, 0xe) SIXTEEN(X, 0xf)
+    SIXTEEN(X, 0x9)                                                                 \
+    SIXTEEN(X, 0xa) SIXTEEN(X, 0xb) SIXTEEN(X, 0xc) SIXTEEN(X, 0xd) SIXTEEN(X, 0xe) \
+        SIXTEEN(X, 0xf)
 
 #define THUNK(index)                                                                          \
     static word thunk_##index(word a, word b, word c, word d, word e, word f, word g, word h) \

@@ -80,19 +80,19 @@ real_function *library_function(const struct library *library, enum role role)
     return library->functions[i];
 }
 
-static bool is_unknown_function(const char *symbol, const void *api)
+/* Such a call would reach a program that nobody compiled. Of the calls without a symbol version,
+ * only hiprtc's are caught. */
+static bool goes_uncaught(const char *symbol, bool is_versioned, const void *api)
 {
     const struct meaning meaning = library_meaning_of(symbol);
-    return meaning.api == api && !meaning.function && !meaning.is_unrelated;
+    return meaning.api == api && !meaning.is_unrelated &&
+           (!meaning.function || (!is_versioned && api != &hiprtc_api));
 }
 
 enum counter library_obstacle(struct library *library)
 {
-    /* A linked call to a function that we do not export would reach a program that nobody compiled.
-     */
     const unsigned long long generation = objects_generation();
-    if (library->checked_generation != generation &&
-        objects_import(is_unknown_function, library->api))
+    if (library->checked_generation != generation && objects_import(goes_uncaught, library->api))
         library->obstacle = COUNTER_bypass_unknown_function;
     library->checked_generation = generation;
     return library->obstacle;

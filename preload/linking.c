@@ -55,8 +55,10 @@ bool linking_add_data(struct program *program, const word *words)
     const char *name = as_pointer(words[4]);
     if (program->result || !words[2] || words[3] == 0 || words[3] > JOB_SIZE_LIMIT)
         return false;
-    return add(program, (int32_t)words[1],
-               program_copy_source(program, name ? name : "", as_pointer(words[2]), words[3]));
+    /* The name only shows in logs, where the library prints NULL like this. */
+    return add(
+        program, (int32_t)words[1],
+        program_copy_source(program, name ? name : "(null)", as_pointer(words[2]), words[3]));
 }
 
 bool linking_add_file(struct program *program, const word *words)

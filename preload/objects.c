@@ -87,7 +87,7 @@ void *objects_find_next(const void *caller, const char *name)
 }
 
 struct import_search {
-    bool (*matches)(const char *symbol, const void *context);
+    import_test *matches;
     const void *context;
 };
 
@@ -112,17 +112,19 @@ static int visit_imports(struct dl_phdr_info *info, size_t size, void *data)
     const struct import_search *search = data;
     const ElfW(Sym) *symbols = dynamic_entry(info, DT_SYMTAB);
     const char *names = dynamic_entry(info, DT_STRTAB);
+    const ElfW(Versym) *versions = dynamic_entry(info, DT_VERSYM);
     /* The second word of either table bounds the imports: they precede what a GNU table hashes. */
     const uint32_t *hash = dynamic_entry(info, DT_GNU_HASH);
     hash = hash ? hash : dynamic_entry(info, DT_HASH);
     for (uint32_t i = 1; symbols && names && hash && i < hash[1]; i++)
         if (symbols[i].st_shndx == SHN_UNDEF &&
-            search->matches(names + symbols[i].st_name, search->context))
+            search->matches(names + symbols[i].st_name, versions && versions[i] > VER_NDX_GLOBAL,
+                            search->context))
             return 1;
     return 0;
 }
 
-bool objects_import(bool (*matches)(const char *symbol, const void *context), const void *context)
+bool objects_import(import_test *matches, const void *context)
 {
     return dl_iterate_phdr(visit_imports, &(struct import_search){matches, context});
 }

@@ -20,7 +20,8 @@ void *objects_open(const struct object *object);
 /* What `dlsym(RTLD_NEXT, name)` would give the object at `caller`. */
 void *objects_find_next(const void *caller, const char *name);
 
+typedef bool import_test(const char *symbol, bool is_versioned, const void *context);
 /* Whether any object imports a symbol for which `matches` is true. */
-bool objects_import(bool (*matches)(const char *symbol, const void *context), const void *context);
+bool objects_import(import_test *matches, const void *context);
 /* Changes whenever an object is loaded. */
 unsigned long long objects_generation(void);

@@ -39,6 +39,17 @@ Test(bypass, a_function_that_is_not_known)
     cr_expect_eq(counter("bypass_unknown_function"), 2);
 }
 
+Test(bypass, headers_behind_a_descriptor)
+{
+    put_file("k.cu", "#include <h.h>\n" KERNEL);
+    put_file("inc/h.h", "#define VALUE 1\n");
+    put_file("other/h.h", "#define VALUE 2\n");
+    const char *script = compile_script(&nvrtc_13, "k.cu", "-I/proc/self/fd/9 -Iother");
+    cr_expect_str_eq(must_run("%s 9<inc", script_command(&nvrtc_13, script, true)),
+                     must_run("%s 9<inc", script_command(&nvrtc_13, script, false)));
+    cr_expect_eq(counter("bypass_unrecorded"), 1);
+}
+
 Test(bypass, a_frozen_daemon_is_waited_for_once)
 {
     put_file("k.cu", KERNEL);

@@ -7,6 +7,7 @@ SANDBOX_SUITE(differential);
 #define TEMPLATE_KERNEL "template <class T> __global__ void k(T *p) { int unused; *p += 1; }\n"
 #define PLAIN_KERNEL "extern \"C\" __global__ void plain(float *p) { *p *= 3; }\n"
 
+/* hiprtc gets one name expression at a time: with more, its code varies from run to run. */
 static void put_sources(void)
 {
     put_file("k.cu", TEMPLATE_KERNEL PLAIN_KERNEL);
@@ -32,12 +33,12 @@ COMPILER_TEST(differential, every_output)
             ? STRINGS("-Wall", "-fgpu-rdc", "--no-such-option")
             : STRINGS("-Xptxas=-v", "-dlto", "--optix-ir", "-arch=compute_80", "--no-such-option");
     for (const char *const *options = variants; *options; options++) {
-        text_printf(
-            &script,
-            "CreateProgram k.cu k.cu\nAddNameExpression k<int>\nAddNameExpression &k<float>\n"
-            "CompileProgram %s %s\nGetLoweredName k<int>\nGetLoweredName &k<float>\n"
-            "GetPCHCreateStatus\nsize GetPCHHeapSizeRequired\n",
-            starts_with(*options, "-arch") ? "" : vendor->architecture, *options);
+        text_printf(&script,
+                    "CreateProgram k.cu k.cu\nAddNameExpression k<int>\n%s\n"
+                    "CompileProgram %s %s\nGetLoweredName k<int>\nGetLoweredName &k<float>\n"
+                    "GetPCHCreateStatus\nsize GetPCHHeapSizeRequired\n",
+                    vendor == &hiprtc ? "" : "AddNameExpression &k<float>",
+                    starts_with(*options, "-arch") ? "" : vendor->architecture, *options);
         for (size_t i = 0; i < COUNT_OF(getters); i++)
             text_printf(&script, "output %s\n", getters[i]);
         text_puts(&script, "DestroyProgram\n");
@@ -72,8 +73,8 @@ static void add_random_program(struct text *script, const struct vendor *vendor,
                                             "k.cu bad.cu",
                                             "k.cu includes.cu given.h empty.cu",
                                             "k.cu empty.cu"};
-    static const char *const names[] = {"k<int>", "k<char>", "plain", "missing"};
-    static const char *const options[] = {"", "", "-DA=1", "--no-such-option"};
+    static const char *const names[] = {"k<int>", "missing", "k<char>", "plain"};
+    static const char *const options[] = {"", "", "-DA=1", "-D", "--no-such-option"};
     /* hiprtc refuses empty text, and crashes on most NULL arguments. */
     static const char *const faults[] = {
         "AddNameExpression -", "GetLoweredName -",   "GetPTXSize -",      "GetCUBIN -",
@@ -87,7 +88,7 @@ static void add_random_program(struct text *script, const struct vendor *vendor,
                         PICK(random, options));
         else if (kind < 4)
             text_printf(script, "%s %s\n", kind == 2 ? "AddNameExpression" : "GetLoweredName",
-                        PICK(random, names));
+                        names[random_below(random, vendor == &hiprtc ? 2 : COUNT_OF(names))]);
         else if (kind < 7)
             text_printf(script, "output %s\n", kind == 4 ? vendor->code : PICK(random, getters));
         else

@@ -23,6 +23,21 @@ Test(job, a_process_that_compiles_nothing_is_left_alone)
     cr_expect_eq(daemon_pid(), 0);
 }
 
+Test(job, a_library_that_was_not_linked_to_nvrtc_sees_the_compile)
+{
+    put_file("size.c",
+             "int nvrtcGetPTXSize(void *, long *);\n"
+             "long size(void *program) { long n = 0; nvrtcGetPTXSize(program, &n); return n; }\n");
+    put_file("main.c", "int main(void) { void *p; nvrtcCreateProgram(&p, \"__global__ void k() "
+                       "{}\", 0L, 0, 0L, 0L);\n"
+                       "nvrtcCompileProgram(p, 0, 0L); return size(p) < 100; }\n");
+    const char *library = vendor_library(&nvrtc_13);
+    must_run("cc -shared -fPIC size.c -o size.so && cc -w -std=gnu89 main.c ./size.so %s "
+             "-Wl,-rpath,%s && accdctl run ./a.out",
+             library, path_folder(&test_arena, library));
+    cr_expect_eq(counter("bypass_unknown_function"), 1);
+}
+
 Test(job, run_passes_on_signals_and_the_status)
 {
     for (const char *const *option = STRINGS("", "--summary"); *option; option++) {
@@ -38,6 +53,19 @@ Test(job, run_passes_on_signals_and_the_status)
         kill(command, SIGUSR1);
         cr_expect_eq(finish(command), 9);
     }
+}
+
+Test(job, a_signal_to_the_group_arrives_once)
+{
+    const pid_t command =
+        start("exec setsid accdctl run --summary sh -c 'trap \"echo >>got\" USR1; "
+              "trap exit USR2; : >ready; while :; do :; done' 2>/dev/null");
+    await(access("ready", F_OK) == 0 && equals(run("pgrep -cP %d", command).output, "2\n"));
+    kill(-command, SIGUSR1);
+    await(access("got", F_OK) == 0);
+    kill(command, SIGUSR2);
+    finish(command);
+    cr_expect_eq(get_file("got").length, 1);
 }
 
 Test(job, sixty_four_ranks_compile_each_kernel_once)
@@ -60,7 +88,7 @@ static void expect_client_unchanged(const char *client, int compiles)
 {
     const char *python = getenv("ACCD_TEST_PYTHON");
     need(python != NULL, "a Python with CuPy and cuda.core");
-    setenv("LD_LIBRARY_PATH", install_path(&test_arena, "tests/fake-driver"), 1);
+
     const char *command =
         format("%s " SOURCE_FOLDER "/tests/preload/clients.py %s", python, client);
     const char *plain = must_run("%s", command);
@@ -80,5 +108,6 @@ Test(job, cupy_gets_the_same_binaries)
 
 Test(job, cuda_core_gets_the_same_binaries)
 {
+    setenv("LD_LIBRARY_PATH", install_path(&test_arena, "tests/fake-driver"), 1);
     expect_client_unchanged("cuda.core", 4);
 }

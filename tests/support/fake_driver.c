@@ -1,7 +1,7 @@
 /* A stand-in libcuda.so.1 for a machine with an sm_80 and an sm_90 GPU. */
 #include <string.h>
 
-enum { CAPABILITY_MAJOR = 75 };
+enum { CAPABILITY_MAJOR = 75, NOT_SUPPORTED = 801 };
 
 int cuInit(unsigned flags);
 int cuDriverGetVersion(int *ret);
@@ -39,9 +39,14 @@ int cuDriverGetVersion(int *ret)
     return 0;
 }
 
-/* How cuda.core finds the one function that it needs. */
+static int refuse(void)
+{
+    return NOT_SUPPORTED;
+}
+
+/* How cuda.core finds the driver's functions. */
 int cuGetProcAddress_v2(const char *name, void **ret)
 {
-    *ret = strcmp(name, "cuDriverGetVersion") == 0 ? cuDriverGetVersion : NULL;
+    *ret = strcmp(name, "cuDriverGetVersion") == 0 ? (void *)cuDriverGetVersion : (void *)refuse;
     return 0;
 }
