@@ -80,9 +80,11 @@ void options_append(struct arena *arena, string_list *to, const string_list *fro
 
 void options_prepend(struct arena *arena, string_list *options, const char *option)
 {
-    PUSH(arena, *options, option);
-    memmove(options->items + 1, options->items, (options->count - 1) * sizeof *options->items);
-    options->items[0] = option;
+    string_list longer = {0};
+    PUSH(arena, longer, option);
+    FOR_EACH(each, *options)
+        PUSH(arena, longer, *each);
+    *options = longer;
 }
 
 bool options_have(const string_list *options, const char *const *prefixes)

@@ -35,19 +35,18 @@ __attribute__((noinline)) static word call_binding(unsigned index, word *words)
     X(high##6)           \
     X(high##7)           \
     X(high##8) X(high##9) X(high##a) X(high##b) X(high##c) X(high##d) X(high##e) X(high##f)
-#define EVERY_INDEX(X)                                                              \
-    SIXTEEN(X, 0x0)                                                                 \
-    SIXTEEN(X, 0x1)                                                                 \
-    SIXTEEN(X, 0x2)                                                                 \
-    SIXTEEN(X, 0x3)                                                                 \
-    SIXTEEN(X, 0x4)                                                                 \
-    SIXTEEN(X, 0x5)                                                                 \
-    SIXTEEN(X, 0x6)                                                                 \
-    SIXTEEN(X, 0x7)                                                                 \
-    SIXTEEN(X, 0x8)                                                                 \
-    SIXTEEN(X, 0x9)                                                                 \
-    SIXTEEN(X, 0xa) SIXTEEN(X, 0xb) SIXTEEN(X, 0xc) SIXTEEN(X, 0xd) SIXTEEN(X, 0xe) \
-        SIXTEEN(X, 0xf)
+#define EVERY_INDEX(X) \
+    SIXTEEN(X, 0x0)    \
+    SIXTEEN(X, 0x1)    \
+    SIXTEEN(X, 0x2)    \
+    SIXTEEN(X, 0x3)    \
+    SIXTEEN(X, 0x4)    \
+    SIXTEEN(X, 0x5)    \
+    SIXTEEN(X, 0x6)    \
+    SIXTEEN(X, 0x7)    \
+    SIXTEEN(X, 0x8)    \
+    SIXTEEN(X, 0x9)    \
+    SIXTEEN(X, 0xa) SIXTEEN(X, 0xb) SIXTEEN(X, 0xc) SIXTEEN(X, 0xd) SIXTEEN(X, 0xe) SIXTEEN(X, 0xf)
 
 #define THUNK(index)                                                                          \
     static word thunk_##index(word a, word b, word c, word d, word e, word f, word g, word h) \

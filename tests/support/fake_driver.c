@@ -5,6 +5,7 @@ enum { CAPABILITY_MAJOR = 75, NOT_SUPPORTED = 801 };
 
 int cuInit(unsigned flags);
 int cuDriverGetVersion(int *ret);
+int cuGetExportTable(void);
 int cuGetProcAddress_v2(const char *name, void **ret);
 int cuDeviceGetCount(int *ret);
 int cuDeviceGet(int *ret, int ordinal);
@@ -39,7 +40,8 @@ int cuDriverGetVersion(int *ret)
     return 0;
 }
 
-static int refuse(void)
+/* NVRTC asks for this, for its own cache. */
+int cuGetExportTable(void)
 {
     return NOT_SUPPORTED;
 }
@@ -47,6 +49,6 @@ static int refuse(void)
 /* How cuda.core finds the driver's functions. */
 int cuGetProcAddress_v2(const char *name, void **ret)
 {
-    *ret = strcmp(name, "cuDriverGetVersion") == 0 ? (void *)cuDriverGetVersion : (void *)refuse;
+    *ret = strcmp(name, "cuDriverGetVersion") == 0 ? cuDriverGetVersion : NULL;
     return 0;
 }
