@@ -32,7 +32,7 @@ Test(bypass, a_function_that_is_not_known)
              "ln -s %s/libnvrtc-builtins.so.13.* .",
              real, path_folder(&test_arena, real));
     setenv(nvrtc_13.variable, format("%s/work/libnvrtc.so.13", sandbox_root), 1);
-    setenv("LD_LIBRARY_PATH", format("%s/work", sandbox_root), 1);
+
     put_file("k.cu", KERNEL);
     const char *once = "CreateProgram k.cu k.cu\nCompileProgram -DVALUE=1\nsize GetPTXTHze\n";
     expect_contains(expect_as_plain_twice(&nvrtc_13, format("%s%s", once, once)), "GetPTXTHze: 0");
@@ -63,6 +63,20 @@ Test(bypass, a_frozen_daemon_is_waited_for_once)
     kill(daemon, SIGCONT);
     cr_expect_str_eq(must_run("grep -c run/socket calls"), "1\n");
     cr_expect_eq(counter("bypass_no_daemon"), 4);
+}
+
+Test(bypass, a_daemon_that_dies_during_the_compile)
+{
+    put_file("k.cu", KERNEL);
+    const char *script = compile_script(&nvrtc_13, "k.cu", "-DVALUE=1");
+    counter("requests");
+    const pid_t daemon = daemon_pid();
+    const pid_t client = start("exec %s >printed", script_command(&nvrtc_13, script, true));
+    await(run("pgrep -P %d", daemon).status == 0);
+    kill(daemon, SIGKILL);
+    cr_expect_eq(finish(client), 0);
+    cr_expect_str_eq(get_file("printed").data,
+                     must_run("%s", script_command(&nvrtc_13, script, false)));
 }
 
 Test(bypass, a_daemon_that_cannot_start)

@@ -23,7 +23,9 @@ const char *script_command(const struct vendor *vendor, const char *script, bool
     static unsigned count;
     const char *file = format("%s/script-%u", sandbox_root, count++);
     put_file(file, script);
-    return format("env LD_PRELOAD=%s vendor-caller %s %s %s",
+    /* AddressSanitizer's dlopen ignores the vendor's own search path. */
+    return format("env LD_LIBRARY_PATH=%s LD_PRELOAD=%s vendor-caller %s %s %s",
+                  path_folder(&test_arena, vendor_library(vendor)),
                   preloads ? install_path(&test_arena, INSTALLED_PRELOAD) : "",
                   vendor_library(vendor), vendor->prefix, file);
 }
