@@ -48,6 +48,7 @@ if(ACCD_SANITIZE)
   add_link_options(${sanitizer_link_options})
   add_library(sanitizer_options OBJECT tests/support/sanitizer_options.c)
   target_compile_definitions(sanitizer_options PRIVATE REPORT_FOLDER="${PROJECT_BINARY_DIR}/reports")
+  target_compile_options(sanitizer_options PRIVATE -fno-sanitize=all)
   link_libraries($<TARGET_OBJECTS:sanitizer_options>)
 endif()
 

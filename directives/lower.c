@@ -126,7 +126,8 @@ static bool start_over_with_survey(const struct lowering *lowering, struct progr
     adapt_for_gpu(draft);
     if (!read_program(lowering, lowering->log, ret))
         return false;
-    for (size_t i = 0; i < draft->units.count; i++) {
+    FOR_EACH(unit, ret->units) {
+        const size_t i = (size_t)(unit - ret->units.items);
         struct unit *surveyed = draft->units.items[i];
         if (!survey_prepare(surveyed))
             continue;
@@ -136,7 +137,7 @@ static bool start_over_with_survey(const struct lowering *lowering, struct progr
         const char *output = lowering->compile_survey(lowering->context, &source, &size);
         if (!output)
             return false;
-        if (!survey_read(surveyed, output, size, ret->units.items[i]))
+        if (!survey_read(surveyed, output, size, *unit))
             program_error(ret, (struct place){source.name, 0},
                           "cannot tell the types of the bound routines");
     }
