@@ -22,7 +22,6 @@ void text_vprintf(struct text *text, const char *format, va_list arguments);
 PRINTF_LIKE(2) void text_printf(struct text *text, const char *format, ...);
 char *text_string(struct text *text);
 
-__attribute__((returns_nonnull))
 PRINTF_LIKE(2) char *arena_printf(struct arena *arena, const char *format, ...);
 char *string_replace(struct arena *arena, const char *string, const char *from, const char *to);
 /* Lower case, without surrounding white space. */

@@ -113,8 +113,8 @@ const char *ask_daemon_until_it_holds(struct call *call, Wire__Request request, 
         if (why || call->reply_holds)
             return why;
         request.rejected = *ret;
-        request.rejected->result = request.rejected->manifest = request.rejected->compiler =
-            blob_of(NULL, 0);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): without a reply, there is a `why` */
+        (*ret)->result = (*ret)->manifest = (*ret)->compiler = blob_of(NULL, 0);
     }
     return "the daemon does not see the files as this process does";
 }
