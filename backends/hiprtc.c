@@ -25,9 +25,7 @@ static const char *load(struct arena *arena, const char **ret_description)
         return problem;
 
     /* hiprtc would load it at the first compile, and crash if it could not. */
-    comgr =
-        discover_companion(arena, hiprtc.library,
-                           STRINGS("libamd_comgr.so.4", "libamd_comgr.so.3", "libamd_comgr.so.2"));
+    comgr = discover_companion(arena, hiprtc.library, COMGR_FILE_NAMES);
     if (!comgr)
         return arena_printf(arena, "cannot load comgr, which hiprtc needs: %s", dlerror());
 

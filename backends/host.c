@@ -46,11 +46,10 @@ static bool run(struct build *build, const string_list *command, struct text *ou
                                             (char **)command->items, recorded_environment(build));
     posix_spawn_file_actions_destroy(&actions);
     int status = 0;
-    if (!error &&
-        (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0 || lseek(output_fd, 0, SEEK_SET) < 0))
+    if (!error && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
         error = errno;
     if (!error)
-        error = -fd_read_all(output_fd, SIZE_MAX, output);
+        error = -fd_read_from_start(output_fd, output);
     if (error)
         build->trouble =
             arena_printf(build->arena, "cannot run %s: %s", command->items[0], strerror(error));

@@ -1,31 +1,20 @@
 #include "backends/nvjitlink.h"
-#include "backends/options.h"
 
 #include <dlfcn.h>
 
 #include "backends/discover.h"
+#include "backends/options.h"
 #include "base/files.h"
 
-enum { INPUT_PTX = 2, INPUT_LTO_IR = 3, UNRECOGNIZED_OPTION = 1 };
+enum { UNRECOGNIZED_OPTION = 1 };
 
 typedef struct nvjitlink_session *session;
 
-static void *library;
+static struct rtc linker = {.api = &nvjitlink_api};
 
 static void *find(const char *name)
 {
-    return vendor_api_find(&nvjitlink_api, library, name, dlsym);
-}
-
-static blob fetch(struct arena *arena, session link, const char *name)
-{
-    int (*get_size)(session, size_t *) = find(arena_printf(arena, "Get%sSize", name));
-    int (*get)(session, char *) = find(arena_printf(arena, "Get%s", name));
-    size_t size = 0;
-    if (get_size(link, &size) != 0)
-        size = 0;
-    char *data = arena_zeroed(arena, size + 1);
-    return blob_of(data, size > 0 && get(link, data) == 0 ? size : 0);
+    return vendor_api_find(linker.api, linker.library, name, dlsym);
 }
 
 /* Sessions are never destroyed, since the process that has one is thrown away. */
@@ -95,8 +84,8 @@ static string_list link_options(const struct build *build)
 static const char *load_for(struct arena *arena, const struct rtc *nvrtc)
 {
     const char *file_name = arena_printf(arena, "libnvJitLink.so.%d", nvrtc->major);
-    library = discover_companion(arena, nvrtc->library, STRINGS(file_name));
-    if (!library || !find("Create"))
+    linker.library = discover_companion(arena, nvrtc->library, STRINGS(file_name));
+    if (!linker.library || !find("Create"))
         return arena_printf(arena, "linking several sources needs %s, which is not installed",
                             file_name);
     int (*get_version)(unsigned *, unsigned *) = find("Version");
@@ -123,12 +112,14 @@ bool nvjitlink_link(struct build *build, const struct rtc *nvrtc,
         status = add(link, INPUT_LTO_IR, parts[i], sources[i].name);
     if (status == 0)
         status = complete(link);
-    const char *errors = blob_string(fetch(arena, link, "ErrorLog"));
-    text_printf(&build->log, "%s%s", blob_string(fetch(arena, link, "InfoLog")), errors);
+    const char *errors = blob_string(rtc_fetch(arena, &linker, link, "ErrorLog"));
+    text_printf(&build->log, "%s%s", blob_string(rtc_fetch(arena, &linker, link, "InfoLog")),
+                errors);
     /* It reports success after some errors, such as a symbol that is defined twice. */
     const bool succeeded = status == 0 && !strcasestr(errors, "error");
     if (succeeded)
-        *ret = fetch(arena, link, build->format == WIRE__FORMAT__PTX ? "LinkedPtx" : "LinkedCubin");
+        *ret = rtc_fetch(arena, &linker, link,
+                         build->format == WIRE__FORMAT__PTX ? "LinkedPtx" : "LinkedCubin");
     return succeeded;
 }
 
@@ -136,7 +127,7 @@ static const char *load(struct arena *arena, const char **ret_description)
 {
     const struct library_search search = {"nvJitLink", "ACCD_NVJITLINK", STRINGS(NULL),
                                           STRINGS(NULL), STRINGS(NULL)};
-    const char *problem = discover_library(arena, &search, &library);
+    const char *problem = discover_library(arena, &search, &linker.library);
     *ret_description = "nvJitLink";
     return problem || find("Create") ? problem : "the library is not nvJitLink";
 }
@@ -162,11 +153,8 @@ static int replay(struct build *build, const Wire__Job *job, const char *name,
                   struct transcript *ret)
 {
     (void)name;
-    string_list options = {0};
-    for (size_t i = 0; i < job->n_options; i++)
-        PUSH(build->arena, options, job->options[i]);
     session link;
-    int status = create(build, options, &link);
+    int status = create(build, options_of_job(build->arena, job), &link);
     if (!link)
         return status;
     for (size_t i = 0; i < job->n_sources && i < job->replay->n_input_types && status == 0; i++)
@@ -175,8 +163,8 @@ static int replay(struct build *build, const Wire__Job *job, const char *name,
     const bool completes = job->replay->completes && status == 0;
     if (completes)
         status = complete(link);
-    text_puts(&build->log, blob_string(fetch(build->arena, link, "ErrorLog")));
-    transcript_record(ret, &nvjitlink_api, library, link, !completes || status != 0);
+    text_puts(&build->log, blob_string(rtc_fetch(build->arena, &linker, link, "ErrorLog")));
+    transcript_record(ret, linker.api, linker.library, link, !completes || status != 0);
     return status;
 }
 

@@ -82,7 +82,7 @@ static string_list common_options(const struct build *build, bool is_c, bool nee
 static const char *read_back(struct build *build, int fd)
 {
     struct text content = {.arena = build->arena};
-    if (lseek(fd, 0, SEEK_SET) < 0 || fd_read_all(fd, SIZE_MAX, &content) < 0)
+    if (fd_read_from_start(fd, &content) < 0)
         build->trouble = "cannot read the preprocessor's output";
     return text_string(&content);
 }
@@ -189,7 +189,6 @@ static bool compile(struct build *build, const struct lower_source *sources, siz
 
 static bool compile_symbols(struct build *build, const struct lower_source *source, blob *ret)
 {
-
     return compile_one(build, source, WIRE__FORMAT__PTX, ret);
 }
 

@@ -78,6 +78,14 @@ void options_append(struct arena *arena, string_list *to, const string_list *fro
             PUSH(arena, *to, *option);
 }
 
+string_list options_of_job(struct arena *arena, const Wire__Job *job)
+{
+    string_list options = {0};
+    for (size_t i = 0; i < job->n_options; i++)
+        PUSH(arena, options, job->options[i]);
+    return options;
+}
+
 void options_prepend(struct arena *arena, string_list *options, const char *option)
 {
     string_list longer = {0};

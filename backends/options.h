@@ -6,6 +6,8 @@
 /* Sorts a job's options into the build, after accd's own macros. Returns NULL, or which option
  * cannot be honoured. */
 const char *options_sort(struct build *build, const Wire__Job *job);
+/* A copy of them, as they were given. */
+string_list options_of_job(struct arena *arena, const Wire__Job *job);
 /* Appends options, leaving out a -std for the other language. */
 void options_append(struct arena *arena, string_list *to, const string_list *from, bool as_c);
 /* At the end, it could become the argument of the user's last option. */

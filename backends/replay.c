@@ -18,11 +18,6 @@ static bool blob_has(blob data, const char *text)
     return data.len > 0 && memmem(data.data, data.len, text, strlen(text));
 }
 
-static bool is_log(const Wire__Answer *answer)
-{
-    return ends_with(answer->function, "Log");
-}
-
 static bool request_mentions(const Wire__Job *job, const char *folder)
 {
     bool found = blob_has(job->sources[0]->text, folder);
@@ -52,7 +47,7 @@ static bool code_depends_on(const char *folder, const char *preprocessed, const 
             return true;
     }
     FOR_EACH(answer, transcript->answers)
-        if (!is_log(*answer) && blob_has((*answer)->data, folder))
+        if (!vendor_api_is_log(*answer) && blob_has((*answer)->data, folder))
             return true;
     return false;
 }
@@ -76,9 +71,7 @@ static blob without_time_in_names(struct arena *arena, blob code)
 static bool code_uses_file_builtin(const struct backend *backend, struct build build, Wire__Job job,
                                    const char *name, const struct transcript *real)
 {
-    string_list options = {0};
-    for (size_t i = 0; i < job.n_options; i++)
-        PUSH(build.arena, options, job.options[i]);
+    string_list options = options_of_job(build.arena, &job);
     PUSH(build.arena, options, "-D__builtin_FILE()=((const char*)clock64())");
     job.options = (char **)options.items;
     job.n_options = options.count;
@@ -92,24 +85,10 @@ static bool code_uses_file_builtin(const struct backend *backend, struct build b
     return differs;
 }
 
-/* A log may name the program in any folder, and the client puts in its own. */
-static void generalise_logs(struct transcript *transcript, const char *from, const char *to)
-{
-    FOR_EACH(each, transcript->answers) {
-        Wire__Answer *answer = *each;
-        if (!is_log(answer) || !blob_has(answer->data, from))
-            continue;
-        const char *log = (const char *)answer->data.data;
-        const char *general = string_replace(transcript->arena, log, from, to);
-        answer->data = blob_of(general, answer->data.len + strlen(general) - strlen(log));
-        each[-1]->size = answer->data.len;
-    }
-}
-
 static bool logs_have(const struct transcript *transcript, const char *text)
 {
     FOR_EACH(answer, transcript->answers)
-        if (is_log(*answer) && blob_has((*answer)->data, text))
+        if (vendor_api_is_log(*answer) && blob_has((*answer)->data, text))
             return true;
     return false;
 }
@@ -149,14 +128,16 @@ struct pipeline_outcome replay_run(const struct backend *backend, struct build *
                             code_depends_on(program_folder, preprocessed, build, &transcript) ||
                             (strstr(preprocessed, "__builtin_FILE") &&
                              code_uses_file_builtin(backend, *build, *job, name, &transcript)));
-    /* hiprtc names its temporary folder, which is normally right below /tmp. */
-    generalise_logs(&transcript, build->scratch->folder, "/tmp");
-    outcome.result.logs_have_folder_mark = *program_folder && !outcome.needs_program_folder;
-    if (outcome.result.logs_have_folder_mark)
-        generalise_logs(&transcript, arena_printf(arena, "%s/", program_folder),
-                        PROGRAM_FOLDER_MARK "/");
     outcome.result.answers = transcript.answers.items;
     outcome.result.n_answers = transcript.answers.count;
+    /* hiprtc names its temporary folder, which is normally right below /tmp. */
+    vendor_api_replace_in_logs(arena, &outcome.result, build->scratch->folder, "/tmp");
+    /* A log may name the program in any folder, and the client puts in its own. */
+    outcome.result.logs_have_folder_mark = *program_folder && !outcome.needs_program_folder;
+    if (outcome.result.logs_have_folder_mark)
+        vendor_api_replace_in_logs(arena, &outcome.result,
+                                   arena_printf(arena, "%s/", program_folder),
+                                   PROGRAM_FOLDER_MARK "/");
     outcome.result.flow_calls = transcript.flow_calls;
     return outcome;
 }

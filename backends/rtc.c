@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include "backends/options.h"
+
 typedef struct rtc_program *program;
 
 static void *find(const struct rtc *rtc, const char *name)
@@ -22,16 +24,15 @@ const char *rtc_attach(struct arena *arena, struct rtc *rtc)
     return NULL;
 }
 
-/* Empty if the library has no such output. */
-static blob fetch(struct arena *arena, const struct rtc *rtc, program compiled, const char *name)
+blob rtc_fetch(struct arena *arena, const struct rtc *rtc, void *handle, const char *name)
 {
-    int (*get_size)(program, size_t *) = find(rtc, arena_printf(arena, "Get%sSize", name));
-    int (*get)(program, char *) = find(rtc, arena_printf(arena, "Get%s", name));
+    int (*get_size)(void *, size_t *) = find(rtc, arena_printf(arena, "Get%sSize", name));
+    int (*get)(void *, char *) = find(rtc, arena_printf(arena, "Get%s", name));
     size_t size = 0;
-    if (!get_size || !get || get_size(compiled, &size) != RTC_SUCCESS)
+    if (!get_size || !get || get_size(handle, &size) != RTC_SUCCESS)
         size = 0;
     char *data = arena_zeroed(arena, size + 1);
-    return blob_of(data, size > 0 && get(compiled, data) == RTC_SUCCESS ? size : 0);
+    return blob_of(data, size > 0 && get(handle, data) == RTC_SUCCESS ? size : 0);
 }
 
 static int count_flow_call(void *transcript, void *reserved)
@@ -84,10 +85,8 @@ static void record_answers(const struct rtc *rtc, const struct rtc_run *run, pro
 struct rtc_run rtc_replay_run(struct arena *arena, const Wire__Job *job, const char *name,
                               struct transcript *transcript)
 {
-    struct rtc_run run = {name, blob_string(job->sources[0]->text), .job = job,
-                          .transcript = transcript};
-    for (size_t i = 0; i < job->n_options; i++)
-        PUSH(arena, run.options, job->options[i]);
+    struct rtc_run run = {name, blob_string(job->sources[0]->text), options_of_job(arena, job),
+                          .job = job, .transcript = transcript};
     struct text with_names = {.arena = arena};
     for (size_t i = 0; !transcript && i < job->replay->n_name_expressions; i++)
         text_printf(&with_names, "%s\n\n%s\n", i == 0 ? run.text : "",
@@ -109,9 +108,9 @@ bool rtc_run(const struct rtc *rtc, struct build *build, struct rtc_run *run)
     run->status = create_program(arena, rtc, run, &compiled);
     if (run->status == RTC_SUCCESS) {
         run->status = compile(compiled, (int)run->options.count, run->options.items);
-        run->log = (const char *)fetch(arena, rtc, compiled, "ProgramLog").data;
+        run->log = (const char *)rtc_fetch(arena, rtc, compiled, "ProgramLog").data;
         if (run->status == RTC_SUCCESS && run->output_name)
-            run->output = fetch(arena, rtc, compiled, run->output_name);
+            run->output = rtc_fetch(arena, rtc, compiled, run->output_name);
         if (run->transcript)
             record_answers(rtc, run, compiled);
         destroy(&compiled);

@@ -28,6 +28,8 @@ struct rtc_run {
 
 /* Returns NULL, or which function the library lacks. */
 const char *rtc_attach(struct arena *arena, struct rtc *rtc);
+/* An output of a program or a link, such as "PTX". Empty if there is none. */
+blob rtc_fetch(struct arena *arena, const struct rtc *rtc, void *handle, const char *name);
 /* Returns whether it succeeded. Sets the build's `trouble`, but leaves its log to the caller. */
 bool rtc_run(const struct rtc *rtc, struct build *build, struct rtc_run *run);
 /* A run of an intercepted call. Without a transcript it is for the preprocessor, and has the name

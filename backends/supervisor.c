@@ -74,15 +74,6 @@ static uint64_t group_memory(pid_t group)
     return pages * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-static const char *read_from_start(struct arena *arena, int fd, size_t *ret_size)
-{
-    struct text content = {.arena = arena};
-    if (lseek(fd, 0, SEEK_SET) < 0 || fd_read_all(fd, SIZE_MAX, &content) < 0)
-        content.length = 0;
-    *ret_size = content.length;
-    return text_string(&content);
-}
-
 static const char *describe_death(struct supervision *watch)
 {
     siginfo_t death = {0};
@@ -173,10 +164,11 @@ void supervisor_serve(const struct compiler *compiler, int fd)
     Wire__Reply reply = WIRE__REPLY__INIT;
     reply.failure = (char *)failure;
     blob packed = {0};
+    struct text written = {.arena = &arena};
     if (failure)
         packed = message_pack(&arena, &reply.base);
-    else
-        packed.data = (uint8_t *)read_from_start(&arena, watch.reply_fd, &packed.len);
+    else if (fd_read_from_start(watch.reply_fd, &written) == 0)
+        packed = blob_of(written.data, written.length);
     frame_send(fd, packed, 0);
     /* Left unreaped, it would stay a zombie in a container whose first process reaps nothing. */
     while (wait(NULL) > 0)

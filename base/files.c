@@ -33,6 +33,11 @@ int fd_read_all(int fd, size_t limit, struct text *content)
     }
 }
 
+int fd_read_from_start(int fd, struct text *content)
+{
+    return lseek(fd, 0, SEEK_SET) < 0 ? -errno : fd_read_all(fd, SIZE_MAX, content);
+}
+
 int file_read(const char *path, size_t limit, struct text *content)
 {
     AUTO_CLOSE const int fd = open(path, O_RDONLY | O_CLOEXEC);

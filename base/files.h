@@ -5,6 +5,8 @@
 
 /* Appends the rest of the file to `content`; -EFBIG if that makes it longer than `limit`. */
 int fd_read_all(int fd, size_t limit, struct text *content);
+/* The same for all of a file that has just been written, with no limit. */
+int fd_read_from_start(int fd, struct text *content);
 int file_read(const char *path, size_t limit, struct text *content);
 int fd_write_all(int fd, const void *data, size_t size);
 int file_write(const char *path, const void *data, size_t size);

@@ -102,8 +102,10 @@ static enum counter get_reply(struct consultation *consultation, Wire__Reply **r
     if (obstacle != NO_OBSTACLE)
         return obstacle;
     /* Without an architecture, hiprtc asks the GPU. */
-    if (has_side_effects(program) || lacks_architecture(program))
-        return lacks_architecture(program) ? COUNTER_bypass_no_architecture : COUNTER_bypass_option;
+    if (lacks_architecture(program))
+        return COUNTER_bypass_no_architecture;
+    if (has_side_effects(program))
+        return COUNTER_bypass_option;
     const struct library_files *files = library_files(library);
     if (!files)
         return COUNTER_bypass_no_compiler;
@@ -132,19 +134,6 @@ static bool is_usable(const Wire__Reply *reply)
            reply->bypass != WIRE__BYPASS__UNRECORDED;
 }
 
-static void put_folder_in_logs(struct arena *arena, Wire__Result *result, const char *folder)
-{
-    for (size_t i = 1; i < result->n_answers && result->logs_have_folder_mark; i++) {
-        Wire__Answer *answer = result->answers[i];
-        if (!ends_with(answer->function, "Log"))
-            continue;
-        const char *general = blob_string(answer->data);
-        const char *log = string_replace(arena, general, PROGRAM_FOLDER_MARK, folder);
-        answer->data = blob_of(log, answer->data.len + strlen(log) - strlen(general));
-        result->answers[i - 1]->size = answer->data.len;
-    }
-}
-
 static bool consult(struct program *program, const word *words)
 {
     struct consultation *consultation = as_pointer(words[0]);
@@ -159,8 +148,9 @@ static bool consult(struct program *program, const word *words)
     Wire__Result *result =
         is_usable(reply) ? message_unpack(&program->arena, &wire__result__descriptor, reply->result)
                          : NULL;
-    if (result)
-        put_folder_in_logs(&program->arena, result, consultation->program_folder);
+    if (result && result->logs_have_folder_mark)
+        vendor_api_replace_in_logs(&program->arena, result, PROGRAM_FOLDER_MARK,
+                                   consultation->program_folder);
     if (result && reply->origin == WIRE__ORIGIN__HIT)
         count_for_command(COUNTER_hits, COUNTER_saved_us, (int64_t)reply->compile_us);
     else

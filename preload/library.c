@@ -160,8 +160,7 @@ static bool find_unloaded_companion(void *handle, const char *name, char ret[PAT
 static void find_companion(const struct library *library, struct library_files *files)
 {
     char builtins[64];
-    const char *const *names =
-        STRINGS("libamd_comgr.so.4", "libamd_comgr.so.3", "libamd_comgr.so.2");
+    const char *const *names = COMGR_FILE_NAMES;
     const char *const *builtins_alone = STRINGS(builtins);
     int (*get_version)(int *, int *) = objects_dlsym(library->handle, "nvrtcVersion");
     int major = 0;

@@ -4,8 +4,6 @@
 #include "preload/consult.h"
 #include "protocol/frame.h"
 
-enum { INPUT_CUBIN = 1, INPUT_LTO_IR = 3 };
-
 bool linking_note_creation(struct program *program, const word *words)
 {
     program->handle = program->real = *(const word *)as_pointer(words[0]);

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/text.h"
+
 #define ROW(name, role, unused) {#name, ROLE_##role},
 #define TABLE(name, functions)                                          \
     static const struct vendor_function name[] = {functions(ROW, ){0}}; \
@@ -20,6 +22,25 @@ const struct vendor_api hiprtc_api = {
     "Version GetErrorString LinkCreate LinkAddFile LinkAddData LinkComplete LinkDestroy"};
 const struct vendor_api nvjitlink_api = {WIRE__BACKEND__NVJITLINK, "nvJitLink", nvjitlink_functions,
                                          "Version"};
+
+bool vendor_api_is_log(const Wire__Answer *answer)
+{
+    return ends_with(answer->function, "Log");
+}
+
+void vendor_api_replace_in_logs(struct arena *arena, const Wire__Result *result, const char *from,
+                                const char *to)
+{
+    for (size_t i = 1; i < result->n_answers; i++) {
+        Wire__Answer *answer = result->answers[i];
+        const char *log = blob_string(answer->data);
+        if (!vendor_api_is_log(answer) || !strstr(log, from))
+            continue;
+        const char *replaced = string_replace(arena, log, from, to);
+        answer->data = blob_of(replaced, answer->data.len + strlen(replaced) - strlen(log));
+        result->answers[i - 1]->size = answer->data.len;
+    }
+}
 
 void *vendor_api_find(const struct vendor_api *api, void *library, const char *name,
                       void *(*find)(void *library, const char *symbol))

@@ -63,6 +63,11 @@ enum role {
     OUTPUT(X, LinkedLTOIR, argument)
 
 enum { VENDOR_FUNCTION_LIMIT = 32 };
+/* nvJitLink's types of input. */
+enum { INPUT_CUBIN = 1, INPUT_PTX = 2, INPUT_LTO_IR = 3 };
+
+/* The compiler that hiprtc loads, newest first. */
+#define COMGR_FILE_NAMES STRINGS("libamd_comgr.so.4", "libamd_comgr.so.3", "libamd_comgr.so.2")
 
 struct vendor_function {
     const char *name; /* without the prefix */
@@ -83,6 +88,11 @@ extern const struct vendor_api nvjitlink_api;
 
 /* In a recorded log, this stands for the folder of the program's name. */
 #define PROGRAM_FOLDER_MARK "\001"
+
+bool vendor_api_is_log(const Wire__Answer *answer);
+/* Also corrects each log's size, which is the answer before it. */
+void vendor_api_replace_in_logs(struct arena *arena, const Wire__Result *result, const char *from,
+                                const char *to);
 
 /* Looks a function up with `find`, under nvJitLink's older names too. NULL if there is none. */
 void *vendor_api_find(const struct vendor_api *api, void *library, const char *name,

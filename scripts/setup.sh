@@ -53,6 +53,14 @@ has_compiler() {
     ((status != 3))
 }
 
+install_nvrtc_12() {
+    install_from_conda nvrtc-12 cuda-nvrtc=12.9 libnvjitlink=12.9
+}
+
+install_nvrtc_13() {
+    install_from_conda nvrtc-13 cuda-nvrtc=13.0 libnvjitlink=13.0
+}
+
 install_hiprtc() {
     install_from_conda hiprtc hip-runtime-amd=6.3.3
 }
