@@ -37,8 +37,10 @@ typedef double double_t;
 inline int __accd_classify(double x, size_t size)
 {
     const double least_normal = size == 4 ? 1.17549435082228751e-38 : 2.2250738585072014e-308;
+    /* Not isinf, which NVRTC 12 does not fold for a constant. */
+    const double greatest = 1.7976931348623157e308;
     return isnan(x)                 ? FP_NAN
-           : isinf(x)               ? FP_INFINITE
+           : fabs(x) > greatest     ? FP_INFINITE
            : x == 0                 ? FP_ZERO
            : fabs(x) < least_normal ? FP_SUBNORMAL
                                     : FP_NORMAL;

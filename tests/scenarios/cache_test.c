@@ -164,11 +164,12 @@ Test(cache, a_rebuilt_library_of_the_same_version_is_a_miss)
     need_compiler("sm_90");
     put_file("k.c", "#define VALUE 11.5f\n" USES_VALUE);
     expect_compile("sm_90", "k.c", "miss", 11.5f);
-    must_run(
-        "mkdir -p toolkit/lib && for parent in $(pgrep -P %d); do "
-        "grep -o '/.*libnvrtc.*' /proc/$parent/maps; done | sort -u | xargs cp -t toolkit/lib && "
-        "ldconfig -n toolkit/lib",
-        daemon_pid());
+    /* conda's NVRTC brings its own C++ libraries, which are part of the compiler. */
+    must_run("mkdir -p toolkit/lib && for parent in $(pgrep -P %d); do "
+             "grep -Eo '/.*lib(nvrtc|stdc|gcc_s).*' /proc/$parent/maps; done | sort -u | "
+             "xargs cp -t toolkit/lib && "
+             "ldconfig -n toolkit/lib",
+             daemon_pid());
     unsetenv("ACCD_NVRTC");
     setenv("CUDA_HOME", "toolkit", 1);
     expect_compile("sm_90", "k.c", "hit", 11.5f);
