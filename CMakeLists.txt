@@ -56,29 +56,36 @@ add_library(base STATIC base/arena.c base/files.c base/install.c base/settings.c
                         base/text.c)
 target_link_libraries(base PUBLIC ${INIH} Threads::Threads ${CMAKE_DL_LIBS})
 
-set(wire "${PROJECT_BINARY_DIR}/generated/protocol/wire.pb-c")
+set(messages "${PROJECT_BINARY_DIR}/generated/protocol")
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/generated")
-add_custom_command(
-  OUTPUT "${wire}.c" "${wire}.h"
-  COMMAND "${PROTOC_C}" "--c_out=${PROJECT_BINARY_DIR}/generated" protocol/wire.proto
-  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
-  DEPENDS protocol/wire.proto
-  VERBATIM)
-add_library(protocol STATIC "${wire}.c" protocol/endpoint.c protocol/frame.c protocol/message.c
+foreach(schema wire offload)
+  add_custom_command(
+    OUTPUT "${messages}/${schema}.pb-c.c" "${messages}/${schema}.pb-c.h"
+    COMMAND "${PROTOC_C}" "--c_out=${PROJECT_BINARY_DIR}/generated" protocol/${schema}.proto
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+    DEPENDS protocol/${schema}.proto
+    VERBATIM)
+endforeach()
+add_library(protocol STATIC "${messages}/wire.pb-c.c" "${messages}/offload.pb-c.c"
+                            protocol/endpoint.c protocol/frame.c protocol/message.c
                             protocol/stamps.c protocol/vendor_api.c protocol/worker_start.c)
 target_link_libraries(protocol PUBLIC base ${PROTOBUF_C})
 
 add_library(client OBJECT
-  client/ask.c client/call.c client/compile.c client/device.c client/direct.c client/environment.c client/launch.c
-  client/connection.c client/request.c client/result.c)
+  client/ask.c client/call.c client/compile.c client/connection.c client/device.c
+  client/device_link.c client/direct.c client/environment.c client/launch.c client/request.c
+  client/result.c)
 target_link_libraries(client PUBLIC protocol)
 add_library(counters STATIC cache/counters.c cache/location.c)
 target_link_libraries(counters PUBLIC base)
 
+add_library(gomp_hook STATIC preload/counting.c preload/gomp_hook.c preload/gomp_link.c
+                             preload/objects.c)
+target_link_libraries(gomp_hook PUBLIC counters protocol)
 add_library(accd-preload SHARED
   preload/compiling.c preload/consult.c preload/dispatch.c preload/dlsym.c preload/exports.c
-  preload/library.c preload/linking.c preload/objects.c preload/program.c)
-target_link_libraries(accd-preload PRIVATE client counters)
+  preload/library.c preload/linking.c preload/program.c)
+target_link_libraries(accd-preload PRIVATE client gomp_hook)
 target_link_options(accd-preload PRIVATE "-Wl,--version-script=${PROJECT_SOURCE_DIR}/preload/preload.map")
 # A search path would have every process of a job look for libc there.
 set_target_properties(accd-preload PROPERTIES INSTALL_RPATH "")
@@ -93,6 +100,8 @@ pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto>=3)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf)
+find_library(IBERTY libiberty.a REQUIRED)
 find_path(UTHASH_INCLUDE uthash.h REQUIRED)
 include_directories(SYSTEM "${UTHASH_INCLUDE}")
 
@@ -113,6 +122,13 @@ add_library(directives STATIC
 # The demangler, without a shared libstdc++ that could be older than a vendor's library needs.
 target_link_libraries(directives PUBLIC base supc++)
 
+add_library(gcc_offload STATIC
+  gcc/c_code.c gcc/c_source.c gcc/gcn.c gcc/image.c gcc/nvptx.c gcc/ptx.c gcc/record.c
+  gcc/rewriting.c gcc/splice.c gcc/symbols.c gcc/thunks.c)
+target_link_libraries(gcc_offload PUBLIC directives protocol ${IBERTY})
+# libiberty.h would declare its own.
+target_compile_definitions(gcc_offload PUBLIC HAVE_DECL_BASENAME=1)
+
 file(GLOB_RECURSE shipped_headers CONFIGURE_DEPENDS backends/include/*)
 add_custom_command(
   OUTPUT generated/shipped_headers.c
@@ -123,10 +139,10 @@ add_custom_command(
 add_executable(accd-worker
   backends/compiler.c backends/discover.c backends/gpus.c backends/headers.c backends/hiprtc.c
   backends/host.c backends/job.c backends/nvjitlink.c backends/nvrtc.c backends/nvrtc_text.c
-  backends/diagnosis.c backends/replay.c backends/transcript.c
+  backends/device_link.c backends/diagnosis.c backends/replay.c backends/transcript.c
   backends/options.c backends/pipeline.c backends/rtc.c backends/scratch.c backends/supervisor.c
   backends/trace.c backends/watchdog.c backends/worker.c generated/shipped_headers.c)
-target_link_libraries(accd-worker PRIVATE accd-recorder directives manifest)
+target_link_libraries(accd-worker PRIVATE accd-recorder gcc_offload manifest)
 set_target_properties(accd-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
 add_executable(daemon
@@ -142,12 +158,33 @@ target_link_options(accd PRIVATE "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cli
 set_target_properties(accd PROPERTIES SOVERSION 1 PUBLIC_HEADER client/accd.h)
 add_dependencies(accd daemon accd-worker)
 
-add_executable(accdctl cli/accdctl.c cli/compile.c cli/output.c cli/relay.c cli/run.c
-                       cli/stats.c)
-target_link_libraries(accdctl PRIVATE client counters PkgConfig::JANSSON)
+add_library(command_support STATIC cli/output.c cli/relay.c)
+target_link_libraries(command_support PUBLIC base)
+add_executable(accdctl cli/accdctl.c cli/compile.c cli/run.c cli/stats.c)
+target_link_libraries(accdctl PRIVATE client command_support counters PkgConfig::JANSSON)
 add_dependencies(accdctl daemon accd-preload accd-worker)
 
-install(TARGETS daemon accdctl accd accd-recorder RUNTIME DESTINATION bin LIBRARY DESTINATION lib
+# libgomp keeps pointers into it, so it is never unloaded.
+add_library(accd-offload SHARED preload/offload.c)
+target_link_libraries(accd-offload PRIVATE client gomp_hook)
+target_link_options(accd-offload PRIVATE -Wl,-z,nodelete
+                    "-Wl,--version-script=${PROJECT_SOURCE_DIR}/preload/offload.map")
+set_target_properties(accd-offload PROPERTIES INSTALL_RPATH "")
+# It becomes part of users' programs.
+add_library(start OBJECT wrapper/start.c)
+target_compile_options(start PRIVATE -g0 -fno-lto -fno-sanitize=all)
+add_custom_command(OUTPUT lib/accd-start.o DEPENDS $<TARGET_OBJECTS:start> start
+                   COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_OBJECTS:start> lib/accd-start.o)
+add_custom_target(start_object DEPENDS lib/accd-start.o)
+add_executable(accd-cc
+  wrapper/c_stage.c wrapper/checking.c wrapper/command.c wrapper/device_stage.c wrapper/embedding.c
+  wrapper/failure.c wrapper/fortran_stage.c wrapper/frontend.c wrapper/link_inputs.c
+  wrapper/link_stage.c wrapper/main.c wrapper/spool.c)
+target_link_libraries(accd-cc PRIVATE client command_support gcc_offload PkgConfig::ELF)
+add_dependencies(accd-cc accd-offload accd-worker daemon start_object)
+install(FILES "${PROJECT_BINARY_DIR}/lib/accd-start.o" DESTINATION lib)
+
+install(TARGETS daemon accdctl accd-cc accd accd-offload accd-recorder RUNTIME DESTINATION bin LIBRARY DESTINATION lib
         PUBLIC_HEADER DESTINATION include)
 install(TARGETS accd-worker RUNTIME DESTINATION lib)
 

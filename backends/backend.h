@@ -13,9 +13,12 @@ struct build {
     const char *trace_log; /* for compilers that are programs; NULL when nothing is recorded */
     struct target target;
     Wire__Format format;
-    string_list preprocessor_options; /* macros and include paths */
-    string_list options;              /* all others */
+    string_list preprocessor_options;     /* macros and include paths */
+    string_list options;                  /* all others */
+    string_list late_include_folders;     /* searched after the headers that accd ships */
+    struct lowering_extension *extension; /* may be NULL */
     struct text log;
+
     /* Set when a failure is the machine's and not the source's, so that it is not cached. */
     const char *trouble;
 };
@@ -47,9 +50,12 @@ struct backend {
     const char *(*expand)(struct build *build, const Wire__Job *job, const char *name);
     /* For a linker, in place of a probe compile: reads one file and fails to read another. */
     const char *(*probe)(struct build *build, const char *present, const char *absent);
+    /* For GCC's device link: the folders of the toolkit's own headers. */
+    string_list (*find_headers)(struct arena *arena);
 };
 
 extern const struct backend nvrtc_backend;
 extern const struct backend hiprtc_backend;
 extern const struct backend host_backend;
 extern const struct backend nvjitlink_backend;
+extern const struct backend gcc_offload_backend;

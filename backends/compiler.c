@@ -128,11 +128,12 @@ static const char *load_and_identify(struct arena *arena, const Wire__Start *sta
 static const char *load(struct arena *arena, const Wire__Start *start,
                         const struct scratch *scratch, struct compiler *compiler)
 {
-    static const struct backend *const backends[] = {[WIRE__BACKEND__NVRTC] = &nvrtc_backend,
-                                                     [WIRE__BACKEND__HIPRTC] = &hiprtc_backend,
-                                                     [WIRE__BACKEND__HOST] = &host_backend,
-                                                     [WIRE__BACKEND__NVJITLINK] =
-                                                         &nvjitlink_backend};
+    static const struct backend *const backends[] = {
+        [WIRE__BACKEND__NVRTC] = &nvrtc_backend,
+        [WIRE__BACKEND__HIPRTC] = &hiprtc_backend,
+        [WIRE__BACKEND__HOST] = &host_backend,
+        [WIRE__BACKEND__NVJITLINK] = &nvjitlink_backend,
+        [WIRE__BACKEND__GCC_OFFLOAD] = &gcc_offload_backend};
     const Wire__Toolchain *toolchain =
         message_unpack(arena, &wire__toolchain__descriptor, start->toolchain);
     if (toolchain && toolchain->backend == WIRE__BACKEND__GPU_QUERY) {

@@ -75,17 +75,21 @@ const char *discover_library(struct arena *arena, const struct library_search *s
     return *ret_handle ? NULL : arena_printf(arena, "cannot load %s: %s", search->title, dlerror());
 }
 
+const char *discover_path(void *library)
+{
+    const struct link_map *loaded;
+    return dlinfo(library, RTLD_DI_LINKMAP, &loaded) == 0 ? loaded->l_name : "";
+}
+
 void *discover_companion(struct arena *arena, void *neighbour, const char *const *file_names)
 {
     /* The preload names the one that its process would load. */
     if (getenv("ACCD_COMPANION"))
         return dlopen(getenv("ACCD_COMPANION"), RTLD_NOW);
-    const struct link_map *loaded;
-    const char *resolved;
+    const char *resolved = path_resolved(arena, discover_path(neighbour));
     string_list folders = {0};
-    if (dlinfo(neighbour, RTLD_DI_LINKMAP, &loaded) == 0 &&
-        (resolved = path_resolved(arena, loaded->l_name))) {
-        PUSH(arena, folders, path_folder(arena, loaded->l_name));
+    if (resolved) {
+        PUSH(arena, folders, path_folder(arena, discover_path(neighbour)));
         PUSH(arena, folders, path_folder(arena, resolved));
     }
     const char *path = find_in(arena, &folders, file_names);

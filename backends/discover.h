@@ -16,6 +16,8 @@ struct library_search {
 /* Returns NULL, or why there is no such library. */
 const char *discover_library(struct arena *arena, const struct library_search *search,
                              void **ret_handle);
+/* The name under which a library was loaded. */
+const char *discover_path(void *library);
 /* Loads a library of the same toolkit: from beside `neighbour`, or else wherever the loader finds
  * it. Returns NULL if there is none. */
 void *discover_companion(struct arena *arena, void *neighbour, const char *const *file_names);

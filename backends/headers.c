@@ -52,6 +52,8 @@ bool headers_install(struct build *build, const Wire__Job *job)
     FOR_EACH(option, build->preprocessor_options)
         PUSH(arena, options, *option);
     PUSH(arena, options, include_option(build, SHIPPED_HEADER_FOLDER));
+    FOR_EACH(folder, build->late_include_folders)
+        PUSH(arena, options, arena_printf(arena, "-I%s", *folder));
     build->preprocessor_options = options;
     return true;
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
+#include "backends/device_link.h"
 #include "backends/options.h"
 #include "backends/replay.h"
 #include "backends/trace.h"
@@ -63,8 +64,11 @@ Wire__Reply job_run(struct arena *arena, const struct compiler *compiler,
 {
     Wire__Reply reply = WIRE__REPLY__INIT;
     const Wire__Job *job = message_unpack(arena, &wire__job__descriptor, request->job);
-    /* A worker that the client started is in its folder already, even if it may not enter it. */
-    const int r = compiler->manifest ? enter_folder(arena, scratch, request->folder) : 0;
+    /* A worker that the client started is in its folder already, even if it may not enter it. A
+     * device link brings all its files along, and must find no others. */
+    const int r = compiler->manifest || (job && job->device_link)
+                      ? enter_folder(arena, scratch, request->folder)
+                      : 0;
     if (r < 0) {
         reply.origin = WIRE__ORIGIN__UNAVAILABLE;
         return reply;
@@ -88,8 +92,9 @@ Wire__Reply job_run(struct arena *arena, const struct compiler *compiler,
 
     const int64_t started_ns = clock_ns(CLOCK_MONOTONIC);
     struct pipeline_outcome outcome =
-        job->replay ? replay_run(compiler->backend, &build, job, request->program_folder)
-                    : pipeline_run(compiler->backend, &build, job);
+        job->replay        ? replay_run(compiler->backend, &build, job, request->program_folder)
+        : job->device_link ? device_link_run(compiler->backend, &build, job)
+                           : pipeline_run(compiler->backend, &build, job);
     accd_recorder_log_libraries(compiler->library_count);
     accd_recorder_log_to(NULL);
     reply.compile_us = (uint64_t)((clock_ns(CLOCK_MONOTONIC) - started_ns) / NS_PER_US);

@@ -81,35 +81,33 @@ static string_list link_options(const struct build *build)
     return options;
 }
 
-static const char *load_for(struct arena *arena, const struct rtc *nvrtc)
+const char *nvjitlink_load_for(struct arena *arena, const struct rtc *nvrtc)
 {
     const char *file_name = arena_printf(arena, "libnvJitLink.so.%d", nvrtc->major);
     linker.library = discover_companion(arena, nvrtc->library, STRINGS(file_name));
     if (!linker.library || !find("Create"))
-        return arena_printf(arena, "linking several sources needs %s, which is not installed",
-                            file_name);
+        return arena_printf(arena, "linking needs %s, which is not installed", file_name);
     int (*get_version)(unsigned *, unsigned *) = find("Version");
     unsigned major = 0;
     unsigned minor = 0;
     if (get_version && get_version(&major, &minor) == 0 && (int)minor < nvrtc->minor)
         return arena_printf(arena,
-                            "linking several sources needs nvJitLink %d.%d, to match NVRTC, and "
+                            "linking needs nvJitLink %d.%d, to match NVRTC, and "
                             "the one found is %u.%u",
                             nvrtc->major, nvrtc->minor, major, minor);
     return NULL;
 }
 
-bool nvjitlink_link(struct build *build, const struct rtc *nvrtc,
-                    const struct lower_source *sources, const blob *parts, size_t count, blob *ret)
+bool nvjitlink_run(struct build *build, string_list options, int type,
+                   const struct link_input *inputs, size_t count, blob *ret)
 {
     struct arena *arena = build->arena;
     session link = NULL;
-    int status =
-        (build->trouble = load_for(arena, nvrtc)) ? -1 : create(build, link_options(build), &link);
+    int status = create(build, options, &link);
     if (!link)
         return false;
     for (size_t i = 0; i < count && status == 0; i++)
-        status = add(link, INPUT_LTO_IR, parts[i], sources[i].name);
+        status = add(link, type, inputs[i].data, inputs[i].name);
     if (status == 0)
         status = complete(link);
     const char *errors = blob_string(rtc_fetch(arena, &linker, link, "ErrorLog"));
@@ -121,6 +119,13 @@ bool nvjitlink_link(struct build *build, const struct rtc *nvrtc,
         *ret = rtc_fetch(arena, &linker, link,
                          build->format == WIRE__FORMAT__PTX ? "LinkedPtx" : "LinkedCubin");
     return succeeded;
+}
+
+bool nvjitlink_link(struct build *build, const struct rtc *nvrtc, const struct link_input *parts,
+                    size_t count, blob *ret)
+{
+    return !(build->trouble = nvjitlink_load_for(build->arena, nvrtc)) &&
+           nvjitlink_run(build, link_options(build), INPUT_LTO_IR, parts, count, ret);
 }
 
 static const char *load(struct arena *arena, const char **ret_description)

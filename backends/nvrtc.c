@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "backends/discover.h"
@@ -11,19 +12,31 @@
 #include "backends/recorder.h"
 #include "backends/rtc.h"
 #include "base/files.h"
+#include "protocol/device_link.h"
+
+enum { OLDEST_MAJOR = 12, NEWEST_MAJOR = 15 };
 
 static struct rtc nvrtc = {.api = &nvrtc_api};
 
 static const char *load(struct arena *arena, const char **ret_description)
 {
+    /* A driver loads nothing from a toolkit of a later major version. */
+    const char *driver = getenv(DEVICE_LINK_DRIVER_VARIABLE);
+    const long newest = driver ? strtol(driver, NULL, 10) : NEWEST_MAJOR;
     /* Not libnvrtc.so, which in a toolkit's stubs folder is a stub. */
+    string_list names = {0};
+    for (long major = newest; major >= OLDEST_MAJOR || names.count == 0; major--)
+        PUSH(arena, names, arena_printf(arena, "libnvrtc.so.%ld", major));
     const struct library_search search = {
-        "NVRTC", "ACCD_NVRTC", STRINGS("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"),
-        STRINGS("/usr/local/cuda", "/opt/cuda"),
-        STRINGS("libnvrtc.so.15", "libnvrtc.so.14", "libnvrtc.so.13", "libnvrtc.so.12")};
+        driver ? arena_printf(arena, "NVRTC for a CUDA %ld driver", newest) : "NVRTC", "ACCD_NVRTC",
+        STRINGS("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"),
+        STRINGS("/usr/local/cuda", "/opt/cuda"), names.items};
     const char *problem = discover_library(arena, &search, &nvrtc.library);
     if (problem || (problem = rtc_attach(arena, &nvrtc)))
         return problem;
+    if (driver && nvrtc.major > newest)
+        return arena_printf(arena, "NVRTC %d is too new for this CUDA %ld driver", nvrtc.major,
+                            newest);
     /* NVRTC asks the loader for this by name, and a toolkit need not be on the library path. */
     discover_companion(
         arena, nvrtc.library,
@@ -69,7 +82,7 @@ static string_list common_options(const struct build *build, bool is_c, bool nee
     options_append(arena, &options, &build->options, false);
     size_t kept = own;
     for (size_t i = own; i < options.count; i++)
-        if (!word_in("-O -O2 -O3", options.items[i], strlen(options.items[i])))
+        if (!is_one_of(options.items[i], "-O -O2 -O3"))
             options.items[kept++] = options.items[i];
     options.count = kept;
     if (is_c && !options_have(&options, STRINGS("-std=", "--std=")))
@@ -168,13 +181,15 @@ static bool compile(struct build *build, const struct lower_source *sources, siz
                     blob *ret)
 {
     /* Link-time optimisation inlines across sources, as within one. */
-    blob *parts = ARENA_NEW(build->arena, blob, count);
-    for (size_t i = 0; i < count; i++)
+    struct link_input *parts = ARENA_NEW(build->arena, struct link_input, count);
+    for (size_t i = 0; i < count; i++) {
+        parts[i].name = sources[i].name;
         if (!compile_one(build, &sources[i], count > 1 ? WIRE__FORMAT__LTO_IR : build->format,
-                         &parts[i]))
+                         &parts[i].data))
             return false;
-    *ret = parts[0];
-    if (count > 1 && !nvjitlink_link(build, &nvrtc, sources, parts, count, ret))
+    }
+    *ret = parts[0].data;
+    if (count > 1 && !nvjitlink_link(build, &nvrtc, parts, count, ret))
         return false;
     if (uses_undefined_variable(build, sources)) {
         text_puts(
@@ -211,3 +226,25 @@ static const char *expand(struct build *build, const Wire__Job *job, const char 
 
 const struct backend nvrtc_backend = {load,   prepare_probe, preprocess, compile, compile_symbols,
                                       replay, expand};
+
+static const char *load_with_linker(struct arena *arena, const char **ret_description)
+{
+    const char *problem = load(arena, ret_description);
+    return problem ? problem : nvjitlink_load_for(arena, &nvrtc);
+}
+
+static string_list find_headers(struct arena *arena)
+{
+    string_list folders = {0};
+    const char *library = path_resolved(arena, discover_path(nvrtc.library));
+    if (library) {
+        const char *toolkit = path_folder(arena, path_folder(arena, library));
+        PUSH(arena, folders, arena_printf(arena, "%s/include", toolkit));
+        PUSH(arena, folders, arena_printf(arena, "%s/include/cccl", toolkit));
+    }
+    return folders;
+}
+
+const struct backend gcc_offload_backend = {load_with_linker, prepare_probe,
+                                            preprocess,       compile,
+                                            compile_symbols,  .find_headers = find_headers};

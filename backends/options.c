@@ -23,14 +23,10 @@ static void add_target_macros(struct build *build)
         {"ACCD_DEVICE_KIND", build->target.vendor == VENDOR_HOST ? KIND_CPU : KIND_GPU},
         {"ACCD_DEVICE_ARCH", build->target.number},
     };
-    for (size_t i = 0; i < COUNT_OF(macros); i++)
+    /* Sources that serve GCC's code are plain CUDA. */
+    for (size_t i = build->extension ? 1 : 0; i < COUNT_OF(macros); i++)
         PUSH(build->arena, build->preprocessor_options,
              arena_printf(build->arena, "-D%s=%u", macros[i].name, macros[i].value));
-}
-
-static bool is_one_of(const char *option, const char *words)
-{
-    return word_in(words, option, strlen(option));
 }
 
 const char *options_sort(struct build *build, const Wire__Job *job)

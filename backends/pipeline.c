@@ -21,15 +21,9 @@ static bool refuse(struct build *build, const char *place, const char *reason)
 static bool read_source(struct build *build, const Wire__Source *given, struct source *ret)
 {
     struct arena *arena = build->arena;
-    const char *text = blob_string(given->text);
-    /* Callers often count the string's own NUL. */
-    if (strlen(text) + 1 < given->text.len)
-        return refuse(build, given->name,
-                      "this is not text: it has NUL bytes (if it is UTF-16, save it as UTF-8)");
-    if (starts_with(text, "\xef\xbb\xbf"))
-        text += 3;
-    if (strchr(text, '\r'))
-        text = string_replace(arena, string_replace(arena, text, "\r\n", "\n"), "\r", "\n");
+    const char *text = lexer_even_out(arena, blob_string(given->text), given->text.len);
+    if (!text)
+        return refuse(build, given->name, LEXER_NOT_TEXT);
     *ret = (struct source){
         given->name,
         arena_printf(arena, "#line 1 %s\n%s\n", string_literal(arena, given->name), text),
@@ -143,6 +137,7 @@ static bool build_module(struct pipeline *pipeline, const Wire__Job *job, blob *
     lowering->target = build->target;
     lowering->compile_survey = compile_survey;
     lowering->context = pipeline;
+    lowering->extension = build->extension;
     lowering->is_relocatable = job->n_sources == 1 && options_make_relocatable(build);
     return lower(lowering) && compile(pipeline, ret);
 }

@@ -6,6 +6,8 @@
 #define INSTALLED_DAEMON "bin/accd"
 #define INSTALLED_WORKER "lib/accd-worker"
 #define INSTALLED_PRELOAD "lib/libaccd-preload.so"
+#define INSTALLED_OFFLOAD_CLIENT "lib/libaccd-offload.so"
+#define INSTALLED_START_OBJECT "lib/accd-start.o"
 #define INSTALLED_RECORDER "lib/libaccd-recorder.so"
 
 const char *install_path(struct arena *arena, const char *relative);

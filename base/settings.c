@@ -85,8 +85,8 @@ static const char *assign(struct arena *arena, struct settings *settings,
         return parse_amount(value, time_units, field) ? NULL : "a time such as 30s or 5m";
     if (setting->kind == COUNT)
         return parse_amount(value, no_units, field) ? NULL : "a number";
-    *(bool *)field = word_in("1 yes true on", value, strlen(value));
-    return *(bool *)field || word_in("0 no false off", value, strlen(value)) ? NULL : "yes or no";
+    *(bool *)field = is_one_of(value, "1 yes true on");
+    return *(bool *)field || is_one_of(value, "0 no false off") ? NULL : "yes or no";
 }
 
 static const char *variable_name(struct arena *arena, const struct setting *setting)

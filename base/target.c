@@ -13,7 +13,7 @@ static bool parse_nvidia(struct arena *arena, const char *arch, struct target *r
     const size_t digits = strspn(model, "0123456789");
     const char *suffix = model + digits;
     if (digits < 2 || strtoul(model, NULL, 10) / 10 > LAST_GENERATION ||
-        !(!*suffix || word_in("a f", suffix, strlen(suffix))))
+        !(!*suffix || is_one_of(suffix, "a f")))
         return false;
     *ret =
         (struct target){VENDOR_NVIDIA, arch, arch, arena_copy(arena, arch, (size_t)(suffix - arch)),

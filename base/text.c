@@ -103,6 +103,16 @@ void string_split(struct arena *arena, const char *string, const char *separator
         PUSH(arena, *parts, part);
 }
 
+char *string_join(struct arena *arena, const string_list *parts, const char *separator)
+{
+    struct text joined = {.arena = arena};
+    FOR_EACH(part, *parts) {
+        text_puts(&joined, part > parts->items ? separator : "");
+        text_puts(&joined, *part);
+    }
+    return text_string(&joined);
+}
+
 char *string_literal(struct arena *arena, const char *string)
 {
     struct text literal = {.arena = arena};
@@ -128,6 +138,11 @@ bool word_in(const char *words, const char *word, size_t length)
             (at[length] == ' ' || at[length] == '\0'))
             return true;
     return false;
+}
+
+bool is_one_of(const char *string, const char *words)
+{
+    return word_in(words, string, strlen(string));
 }
 
 char *string_inert(struct arena *arena, const char *string, const char *kept)

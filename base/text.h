@@ -29,9 +29,11 @@ char *string_normalize(struct arena *arena, const char *string);
 /* Appends the non-empty parts of `string` to `parts`. */
 void string_split(struct arena *arena, const char *string, const char *separators,
                   string_list *parts);
+char *string_join(struct arena *arena, const string_list *parts, const char *separator);
 /* `string` as a C string literal, for generated source. */
 char *string_literal(struct arena *arena, const char *string);
 /* Whether a list of words, separated by single spaces, has the given one. */
 bool word_in(const char *words, const char *word, size_t length);
+bool is_one_of(const char *string, const char *words);
 /* `string` with '?' for every control character but those in `kept`, safe to show on a terminal. */
 char *string_inert(struct arena *arena, const char *string, const char *kept);

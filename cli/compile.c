@@ -35,7 +35,7 @@ static bool set_format(struct arguments *arguments, const char *name)
                                         [ACCD_FORMAT_LTO_IR] = "ltoir lto-ir"};
     name = string_normalize(&arguments->arena, name);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (word_in(names[i], name, strlen(name))) {
+        if (is_one_of(name, names[i])) {
             accd_request_set_format(arguments->request, (enum accd_format)i);
             return true;
         }

@@ -16,9 +16,8 @@ static bool parse_wish(struct arena *arena, const char *device_type, struct devi
     const char *name = string_normalize(arena, device_type);
     ret->vendor = vendor_parse(arena, name);
     ret->needs_gpu = ret->vendor == VENDOR_NVIDIA || ret->vendor == VENDOR_AMD ||
-                     word_in("not_host acc_device_not_host", name, strlen(name));
-    return ret->vendor || ret->needs_gpu || !*name ||
-           word_in("default acc_device_default", name, strlen(name));
+                     is_one_of(name, "not_host acc_device_not_host");
+    return ret->vendor || ret->needs_gpu || !*name || is_one_of(name, "default acc_device_default");
 }
 
 static bool grants(const struct device_wish *wish, const struct target *target)

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #include "base/files.h"
+#include "protocol/device_link.h"
 
 #define NVVM_VARIABLES "NV_NVVM_VERSION=", "NVVM_IR_VER_CHK=", "LLVM_OVERRIDE_PRODUCER="
+#define CUDA_PLACES "CUDA_HOME=", "CUDA_PATH=", "CUDA_ROOT=", "CONDA_PREFIX=", "LD_LIBRARY_PATH="
 #define INCLUDE_PATHS "CPATH=", "C_INCLUDE_PATH=", "CPLUS_INCLUDE_PATH="
 
 /* Workers see only these, so a variable that is missing here can never make a hit wrong. */
@@ -12,9 +14,9 @@ static const struct {
     const char *const *search;
     const char *const *environment;
 } variables[] = {
-    [WIRE__BACKEND__NVRTC] = {STRINGS("CUDA_HOME=", "CUDA_PATH=", "CUDA_ROOT=", "CONDA_PREFIX=",
-                                      "LD_LIBRARY_PATH="),
-                              STRINGS("NVRTC", "EDG_", NVVM_VARIABLES)},
+    [WIRE__BACKEND__NVRTC] = {STRINGS(CUDA_PLACES), STRINGS("NVRTC", "EDG_", NVVM_VARIABLES)},
+    [WIRE__BACKEND__GCC_OFFLOAD] = {STRINGS(CUDA_PLACES),
+                                    STRINGS("NVRTC", "EDG_", "NVJITLINK_", NVVM_VARIABLES)},
     [WIRE__BACKEND__HIPRTC] = {STRINGS("CONDA_PREFIX=", "LD_LIBRARY_PATH="),
                                STRINGS("HIPRTC_", "ROCM_PATH=", "HIP_PATH=", "HIP_CLANG_PATH=",
                                        "HIP_DEVICE_LIB_PATH=", "LLVM_PATH=", "LLD_",
@@ -119,4 +121,16 @@ blob environment_toolchain(struct arena *arena, const struct settings *settings,
         add_setting(arena, &environment, "ACCD_CXX", settings->cxx);
     }
     return pack_toolchain(arena, backend, search, environment);
+}
+
+blob environment_device_link_toolchain(struct arena *arena, const struct settings *settings,
+                                       int driver_major)
+{
+    const Wire__Backend backend = WIRE__BACKEND__GCC_OFFLOAD;
+    string_list search = select_variables(arena, variables[backend].search);
+    add_setting(arena, &search, "ACCD_NVRTC", settings->nvrtc);
+    add_setting(arena, &search, DEVICE_LINK_DRIVER_VARIABLE,
+                driver_major > 0 ? arena_printf(arena, "%d", driver_major) : NULL);
+    return pack_toolchain(arena, backend, search,
+                          select_variables(arena, variables[backend].environment));
 }

@@ -11,3 +11,6 @@ blob environment_toolchain(struct arena *arena, const struct settings *settings,
  * may be NULL. */
 blob environment_loaded_toolchain(struct arena *arena, Wire__Backend backend, const char *library,
                                   const char *companion);
+/* One for libgomp's device link. Without a driver, `driver_major` is 0. */
+blob environment_device_link_toolchain(struct arena *arena, const struct settings *settings,
+                                       int driver_major);

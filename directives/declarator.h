@@ -17,8 +17,9 @@ struct declaration {
 struct declaration declaration_parse(struct unit *unit, const struct scope *scope,
                                      token_index first, token_index limit);
 
-#define BUILTIN_TYPE_WORDS \
-    "void bool _Bool char short int long float double signed unsigned __signed__ __int128"
+#define BUILTIN_TYPE_WORDS                                                                  \
+    "void bool _Bool char short int long float double signed unsigned __signed__ __int128 " \
+    "_Complex __complex__"
 #define QUALIFIER_WORDS "const __const volatile __volatile__ restrict __restrict __restrict__"
 /* What may precede a function's name without being part of its type. */
 #define SPECIFIER_WORDS                                                                     \

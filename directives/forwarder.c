@@ -36,7 +36,7 @@ static struct writer start_writer(const struct binding *binding, const struct fu
 /* `a0, a1` with each one's type in front, as parameters or as casts that pass them on unchanged. */
 static void write_arguments(const struct writer *writer, bool as_parameters)
 {
-    const unsigned arity = signature_arity(writer->function);
+    const size_t arity = signature_list_parameters(writer->function).count;
     text_puts(writer->out, "(");
     for (unsigned i = 0; i < arity; i++)
         text_printf(writer->out, "%s%s__accd::parameter<%u, %s::parameters>::type%sa%u%s",

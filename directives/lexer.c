@@ -191,6 +191,18 @@ static struct token take_code(struct lexer *lexer)
     return take(lexer, TOKEN_PUNCTUATION, at + (is_pair ? 2 : 1));
 }
 
+const char *lexer_even_out(struct arena *arena, const char *text, size_t size)
+{
+    /* Callers often count the string's own NUL. */
+    if (strlen(text) + 1 < size)
+        return NULL;
+    if (starts_with(text, "\xef\xbb\xbf"))
+        text += 3;
+    return strchr(text, '\r')
+               ? string_replace(arena, string_replace(arena, text, "\r\n", "\n"), "\r", "\n")
+               : text;
+}
+
 struct lexer lexer_start(struct arena *arena, const char *text, const char *file)
 {
     return (struct lexer){arena, text, {file, 1}, true};

@@ -33,6 +33,11 @@ struct lexer {
     bool at_line_start;
 };
 
+#define LEXER_NOT_TEXT "this is not text: it has NUL bytes (if it is UTF-16, save it as UTF-8)"
+
+/* A source without what editors add: a byte order mark, and carriage returns. NULL if it is not
+ * text. */
+const char *lexer_even_out(struct arena *arena, const char *text, size_t size);
 struct lexer lexer_start(struct arena *arena, const char *text, const char *file);
 /* Follows line markers, and skips comments and all other preprocessor lines. */
 struct token lexer_next(struct lexer *lexer);

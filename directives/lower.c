@@ -25,18 +25,7 @@ static struct unit *read_unit(struct program *program, const struct lower_source
                           .text = text,
                           .vendor_header = source->preprocessed.vendor_header,
                           .is_c = source->is_c};
-    const token_index unmatched = unit_tokenize(unit);
-    if (unmatched) {
-        program_error(program, unit_token(unit, unmatched)->place, "this '%s' is not matched",
-                      unit_join(unit, unmatched, unmatched));
-        return NULL;
-    }
-    if (scan_unit(unit))
-        return unit;
-    scan_release(unit);
-    program_error(program, (struct place){source->name, 0}, "namespaces may nest %d deep at most",
-                  SCAN_NESTING_LIMIT);
-    return NULL;
+    return program_scan_unit(program, unit) ? unit : NULL;
 }
 
 /* A directive for a built-in function holds in every source, so each must declare it. */
@@ -64,6 +53,7 @@ static void declare_builtin_routines(const struct lowering *lowering, struct pro
 static bool read_program(const struct lowering *lowering, struct text *log, struct program *ret)
 {
     *ret = (struct program){.arena = lowering->arena,
+                            .role = lowering->extension ? PROGRAM_SERVES_GCC : PROGRAM_IS_WHOLE,
                             .target = lowering->target,
                             .is_relocatable = lowering->is_relocatable,
                             .log = log};
@@ -71,7 +61,7 @@ static bool read_program(const struct lowering *lowering, struct text *log, stru
     for (size_t i = 0; i < lowering->sources.count; i++)
         units[i] = read_unit(ret, &lowering->sources.items[i],
                              lowering->sources.items[i].preprocessed.text);
-    if (ret->errors == 0 && ret->target.vendor != VENDOR_HOST)
+    if (ret->errors == 0 && ret->target.vendor != VENDOR_HOST && !lowering->extension)
         declare_builtin_routines(lowering, ret, units);
     for (size_t i = 0; i < lowering->sources.count; i++)
         if (units[i])
@@ -215,6 +205,9 @@ bool lower(struct lowering *lowering)
             dialect_cuda_for_host(*unit);
     for (size_t i = 0; i < bindings.count; i++)
         forwarder_add(program, &bindings.items[i], i + 1);
+    if (lowering->extension)
+        lowering->extension->add_code(lowering->extension, program);
+
     for (size_t i = 0; i < program->units.count; i++)
         lowering->sources.items[i].lowered = unit_write(program->units.items[i]);
     report_routines(lowering);

@@ -23,6 +23,11 @@ struct lowered_routine {
     bool is_left_out;
 };
 
+/* Code of the caller's own, for CUDA sources that serve GCC's device code. */
+struct lowering_extension {
+    void (*add_code)(struct lowering_extension *extension, struct program *program);
+};
+
 struct lowering {
     struct arena *arena;
     struct target target;
@@ -35,6 +40,7 @@ struct lowering {
     const char *(*compile_survey)(void *context, const struct lower_source *source,
                                   size_t *ret_size);
     void *context;
+    struct lowering_extension *extension; /* may be NULL */
 
     VECTOR(struct lowered_routine) routines; /* the output */
     struct lowering_state *state;

@@ -6,6 +6,22 @@
 
 enum { MESSAGE_LIMIT = 50 };
 
+bool program_scan_unit(struct program *program, struct unit *unit)
+{
+    const token_index unmatched = unit_tokenize(unit);
+    if (unmatched) {
+        program_error(program, unit_token(unit, unmatched)->place, "this '%s' is not matched",
+                      unit_join(unit, unmatched, unmatched));
+        return false;
+    }
+    if (scan_unit(unit))
+        return true;
+    scan_release(unit);
+    program_error(program, (struct place){unit->name, 0}, "namespaces may nest %d deep at most",
+                  SCAN_NESTING_LIMIT);
+    return false;
+}
+
 void program_add_unit(struct program *program, struct unit *unit)
 {
     PUSH(program->arena, program->units, unit);

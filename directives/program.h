@@ -24,8 +24,15 @@ struct name {
     UT_hash_handle hh;
 };
 
+enum program_role {
+    PROGRAM_IS_WHOLE,
+    PROGRAM_IS_FOR_GCC, /* one file that GCC compiles; CUDA sources may have more targets */
+    PROGRAM_SERVES_GCC, /* those CUDA sources, in which directives mean nothing, as for nvcc */
+};
+
 struct program {
     struct arena *arena;
+    enum program_role role;
     struct target target;
     bool is_relocatable; /* linked later, so a target may be defined elsewhere */
     VECTOR(struct unit *) units;
@@ -35,6 +42,8 @@ struct program {
     unsigned errors;
 };
 
+/* Scans a unit whose arena, name and text are set. Returns false after logging an error. */
+bool program_scan_unit(struct program *program, struct unit *unit);
 /* Adds a scanned unit. */
 void program_add_unit(struct program *program, struct unit *unit);
 void program_release(struct program *program);

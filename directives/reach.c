@@ -67,8 +67,7 @@ static bool is_device_only(const struct function *function)
 static bool is_optional(const struct program *program, const struct function *function)
 {
     if (function->is_member || routine_of(function) || starts_with(function->name, "operator") ||
-        word_in("begin end get", function->name,
-                strlen(function->name)) || /* called without being named */
+        is_one_of(function->name, "begin end get") || /* called without being named */
         (function->symbol && function->symbol->is_bind_target))
         return false;
     const bool serves_dropped_code = name_of(program, function)->marks & USED_BY_DROPPED_CODE;

@@ -23,13 +23,19 @@ static struct pragma split_pragma(struct arena *arena, const struct line *line)
     return pragma;
 }
 
+const char *routines_clauses_of(struct arena *arena, const struct line *line)
+{
+    const struct pragma pragma = split_pragma(arena, line);
+    return token_is(&pragma.family, "acc") && token_is(&pragma.word, "routine") ? pragma.rest
+                                                                                : NULL;
+}
+
 void routines_list_names(const struct unit *unit, string_list *names)
 {
     FOR_EACH(line, unit->lines) {
-        const struct pragma pragma = split_pragma(unit->arena, line);
+        const char *clauses = routines_clauses_of(unit->arena, line);
         struct routine_directive directive;
-        if (token_is(&pragma.family, "acc") && token_is(&pragma.word, "routine") &&
-            !clauses_parse_routine(unit->arena, pragma.rest, &directive) &&
+        if (clauses && !clauses_parse_routine(unit->arena, clauses, &directive) &&
             (directive.name || line->next_function))
             PUSH(unit->arena, *names,
                  directive.name ? directive.name : function_full_name(line->next_function));
@@ -59,25 +65,6 @@ static void apply(struct program *program, const char *name, struct application 
     routine->nohost |= application.directive.nohost;
     selection_add_devices(program->arena, &application.directive, &routine->devices);
     PUSH(program->arena, routine->applications, application);
-}
-
-static const char *check_on_every_device(struct arena *arena,
-                                         const struct routine_directive *directive)
-{
-    device_list devices = {0};
-    selection_add_devices(arena, directive, &devices);
-    FOR_EACH(device, devices) {
-        struct selection selection;
-        const char *problem = selection_for(arena, directive, device, &selection);
-        if (problem)
-            return problem;
-        if (!selection.level && directive->groups.count == 1)
-            return "a routine needs one of the clauses gang, worker, vector and seq";
-        if (!selection.level)
-            return arena_printf(arena, "none of gang, worker, vector and seq applies to %s",
-                                device->arch);
-    }
-    return NULL;
 }
 
 /* Returns the one function among those declared before `position`, or says why there is none. */
@@ -137,13 +124,13 @@ static void apply_to_other_function(struct program *program, const char *name,
         apply(program, name, application);
 }
 
-static void collect_routine(struct program *program, struct unit *unit, const struct line *line,
-                            const char *clauses)
+void routines_collect_one(struct program *program, struct unit *unit, struct line *line,
+                          const char *clauses)
 {
     struct application application = {
-        .place = line->token.place, .scope = line->scope, .position = line->before};
+        .line = line, .place = line->token.place, .scope = line->scope, .position = line->before};
     const char *problem = clauses_parse_routine(program->arena, clauses, &application.directive);
-    if (problem || (problem = check_on_every_device(program->arena, &application.directive))) {
+    if (problem || (problem = selection_check(program->arena, &application.directive))) {
         program_error(program, application.place, "%s", problem);
         return;
     }
@@ -218,10 +205,12 @@ void routines_collect(struct program *program, struct unit *unit)
         if (pragma.family.length != 3 || strncasecmp(pragma.family.start, "acc", 3) != 0)
             continue;
         line->dropped = true;
+        if (program->role == PROGRAM_SERVES_GCC)
+            continue;
         if (!token_is(&pragma.family, "acc"))
             program_error(program, line->token.place, "in C and C++, directives are in lower case");
         else if (token_is(&pragma.word, "routine"))
-            collect_routine(program, unit, line, pragma.rest);
+            routines_collect_one(program, unit, line, pragma.rest);
         else if (token_is(&pragma.word, "loop"))
             collect_loop(program, unit, line, pragma.rest);
         else
@@ -315,6 +304,13 @@ static const char *disagreement(const struct program *program, const struct rout
     return NULL;
 }
 
+void routines_report_disagreement(struct program *program, const char *name, struct place earlier,
+                                  struct place later, const char *problem)
+{
+    program_error(program, later, "this directive for '%s' disagrees with the one at %s:%u: %s",
+                  name, earlier.file, earlier.line, problem);
+}
+
 void routines_check(struct program *program, const struct routine *routine)
 {
     FOR_EACH(later, routine->applications) {
@@ -322,9 +318,8 @@ void routines_check(struct program *program, const struct routine *routine)
              earlier < later && !later->is_from_request; earlier++) {
             const char *problem = disagreement(program, routine, earlier, later);
             if (problem) {
-                program_error(program, later->place,
-                              "this directive for '%s' disagrees with the one at %s:%u: %s",
-                              routine->name, earlier->place.file, earlier->place.line, problem);
+                routines_report_disagreement(program, routine->name, earlier->place, later->place,
+                                             problem);
                 return;
             }
         }

@@ -7,6 +7,7 @@
 /* One directive or binding, as applied to a function. */
 struct application {
     struct routine_directive directive;
+    struct line *line; /* NULL if it is from the request */
     struct place place;
     struct function *function; /* the declaration that it reached; NULL inside a class or a body */
     const struct scope *scope; /* where the names in its clauses are looked up */
@@ -36,9 +37,16 @@ struct requested_binding {
 
 /* Takes every `acc` pragma out of the unit. */
 void routines_collect(struct program *program, struct unit *unit);
+/* What follows `acc routine`, or NULL if the line is something else. */
+const char *routines_clauses_of(struct arena *arena, const struct line *line);
+void routines_collect_one(struct program *program, struct unit *unit, struct line *line,
+                          const char *clauses);
 void routines_add_binding(struct program *program, const struct requested_binding *binding);
 /* Checks that a routine's directives agree with each other on every device. */
 void routines_check(struct program *program, const struct routine *routine);
+
+void routines_report_disagreement(struct program *program, const char *name, struct place earlier,
+                                  struct place later, const char *problem);
 
 struct choice routine_choose(const struct program *program, const struct routine *routine,
                              const struct target *device);

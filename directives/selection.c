@@ -2,19 +2,23 @@
 
 #include "base/text.h"
 
-enum specificity { NO_MATCH, ANY_DEVICE, DEFAULT_DEVICE, VENDOR, FAMILY, PROCESSOR };
+enum specificity selection_specificity(struct arena *arena, const char *type,
+                                       const struct target *device)
+{
+    return equals(type, "*")                             ? ANY_DEVICE
+           : equals(type, "default")                     ? DEFAULT_DEVICE
+           : vendor_parse(arena, type) == device->vendor ? VENDOR
+           : equals(type, device->family)                ? FAMILY
+           : equals(type, device->processor)             ? PROCESSOR
+                                                         : NO_MATCH;
+}
 
 static enum specificity specificity_of(struct arena *arena, const struct clause_group *group,
                                        const struct target *device, const char **ret_type)
 {
     enum specificity best = NO_MATCH;
     FOR_EACH(type, group->device_types) {
-        const enum specificity one = equals(*type, "*")                             ? ANY_DEVICE
-                                     : equals(*type, "default")                     ? DEFAULT_DEVICE
-                                     : vendor_parse(arena, *type) == device->vendor ? VENDOR
-                                     : equals(*type, device->family)                ? FAMILY
-                                     : equals(*type, device->processor)             ? PROCESSOR
-                                                                                    : NO_MATCH;
+        const enum specificity one = selection_specificity(arena, *type, device);
         if (one > best) {
             best = one;
             *ret_type = *type;
@@ -97,4 +101,22 @@ void selection_add_devices(struct arena *arena, const struct routine_directive *
         FOR_EACH(type, group->device_types)
             if (target_parse(arena, *type, &named))
                 add_device(arena, devices, named);
+}
+
+const char *selection_check(struct arena *arena, const struct routine_directive *directive)
+{
+    device_list devices = {0};
+    selection_add_devices(arena, directive, &devices);
+    FOR_EACH(device, devices) {
+        struct selection selection;
+        const char *problem = selection_for(arena, directive, device, &selection);
+        if (problem)
+            return problem;
+        if (!selection.level && directive->groups.count == 1)
+            return "a routine needs one of the clauses gang, worker, vector and seq";
+        if (!selection.level)
+            return arena_printf(arena, "none of gang, worker, vector and seq applies to %s",
+                                device->arch);
+    }
+    return NULL;
 }

@@ -12,9 +12,15 @@ struct selection {
 
 typedef VECTOR(struct target) device_list;
 
+enum specificity { NO_MATCH, ANY_DEVICE, DEFAULT_DEVICE, VENDOR, FAMILY, PROCESSOR };
+
+enum specificity selection_specificity(struct arena *arena, const char *type,
+                                       const struct target *device);
 /* Returns NULL, or why the clauses contradict each other on this device. */
 const char *selection_for(struct arena *arena, const struct routine_directive *directive,
                           const struct target *device, struct selection *ret);
 /* Adds every device that the directive can tell apart from the others. */
 void selection_add_devices(struct arena *arena, const struct routine_directive *directive,
                            device_list *devices);
+/* Returns NULL, or why some device would not get exactly one level and at most one target. */
+const char *selection_check(struct arena *arena, const struct routine_directive *directive);

@@ -155,7 +155,7 @@ static void spell_named_type(struct speller speller, const char *name, struct te
     bool is_known =
         type ? may_expand && (type->members || type->first) : library_is_builtin_type(name);
     for (size_t i = 0; i < COUNT_OF(vendor_types) && !type; i++) {
-        if (word_in(vendor_types[i][0], name, strlen(name))) {
+        if (is_one_of(name, vendor_types[i][0])) {
             name = vendor_types[i][1];
             is_known = true;
         }
@@ -187,6 +187,8 @@ static void spell_builtin_type(const struct unit *unit, const token_index *words
             is_signed = !(is_unsigned = unit_is(unit, words[i], "unsigned"));
         else if (unit_in(unit, words[i], "short long"))
             size = *size ? " long long" : unit_is(unit, words[i], "long") ? " long" : " short";
+        else if (unit_in(unit, words[i], "_Complex __complex__"))
+            text_puts(out, "_Complex ");
         else if (!unit_is(unit, words[i], "int"))
             kind = unit_is(unit, words[i], "_Bool") ? "bool" : unit_join(unit, words[i], words[i]);
     }
@@ -244,6 +246,39 @@ static void spell_declarator(struct speller speller, token_index at, token_index
     }
 }
 
+/* The part of a declaration before its declarator. */
+struct specifiers {
+    token_index builtin_words[4];
+    size_t builtin_count;
+    const char *name;
+    bool is_const, is_volatile;
+    token_index end;
+};
+
+static struct specifiers read_specifiers(const struct unit *unit, token_index at, token_index end)
+{
+    struct specifiers read = {0};
+    while ((at = skip_ignored(unit, at)) < end) {
+        if (unit_in(unit, at, QUALIFIER_WORDS)) {
+            *(unit_in(unit, at++, "const __const") ? &read.is_const : &read.is_volatile) = true;
+        } else if (unit_in(unit, at, BUILTIN_TYPE_WORDS) &&
+                   read.builtin_count < COUNT_OF(read.builtin_words)) {
+            read.builtin_words[read.builtin_count++] = at++;
+        } else if (!read.name && !read.builtin_count &&
+                   (unit_is_name(unit, at) || unit_is(unit, at, "::"))) {
+            const token_index first = at;
+            at = skip_type_name(unit, at, end);
+            read.name = unit_join(unit, first, at - 1);
+            if (at < end && unit_is(unit, at, "{"))
+                at = unit_skip(unit, at);
+        } else {
+            break;
+        }
+    }
+    read.end = at;
+    return read;
+}
+
 /* Qualifiers follow what they qualify, so that a typedef can be replaced by its text. */
 static void spell_type(struct speller speller, token_index at, token_index end, struct text *out)
 {
@@ -253,37 +288,18 @@ static void spell_type(struct speller speller, token_index at, token_index end, 
         speller.tally->has_doubt = true;
         return;
     }
-    token_index builtin_words[4];
-    size_t builtin_count = 0;
-    const char *name = NULL;
-    bool is_const = false;
-    bool is_volatile = false;
-    while ((at = skip_ignored(unit, at)) < end) {
-        if (unit_in(unit, at, QUALIFIER_WORDS)) {
-            *(unit_in(unit, at++, "const __const") ? &is_const : &is_volatile) = true;
-        } else if (unit_in(unit, at, BUILTIN_TYPE_WORDS) &&
-                   builtin_count < COUNT_OF(builtin_words)) {
-            builtin_words[builtin_count++] = at++;
-        } else if (!name && !builtin_count && (unit_is_name(unit, at) || unit_is(unit, at, "::"))) {
-            const token_index first = at;
-            at = skip_type_name(unit, at, end);
-            name = unit_join(unit, first, at - 1);
-            if (at < end && unit_is(unit, at, "{"))
-                at = unit_skip(unit, at);
-        } else {
-            break;
-        }
-    }
+    const struct specifiers base = read_specifiers(unit, at, end);
     struct text declarator = {.arena = unit->arena};
-    spell_declarator(speller, at, end, &declarator);
+    spell_declarator(speller, base.end, end, &declarator);
     /* One side may know a class only by name, and then it can only be pointed to. */
     speller.with_layout &= !strpbrk(text_string(&declarator), "*&");
-    if (name)
-        spell_named_type(speller, name, out);
-    else if (builtin_count)
-        spell_builtin_type(unit, builtin_words, builtin_count, out);
-    text_printf(out, "%s%s%s", is_const && !ends_with(text_string(out), " const") ? " const" : "",
-                is_volatile ? " volatile" : "", declarator.data);
+    if (base.name)
+        spell_named_type(speller, base.name, out);
+    else if (base.builtin_count)
+        spell_builtin_type(unit, base.builtin_words, base.builtin_count, out);
+    text_printf(out, "%s%s%s",
+                base.is_const && !ends_with(text_string(out), " const") ? " const" : "",
+                base.is_volatile ? " volatile" : "", declarator.data);
 }
 
 static token_index trailing_result(const struct function *function)
@@ -341,15 +357,26 @@ bool signature_has_same_parameters(struct function *a, struct function *b)
     return equals(signature_parameters(a), signature_parameters(b));
 }
 
+uint64_t signature_layouts(const struct function *function)
+{
+    struct tally tally = {0};
+    spell_function(function, true, &tally);
+    return tally.layouts;
+}
+
+bool signature_is_spelt_alike(struct arena *arena, const char *a, const char *b)
+{
+    /* long and long long are passed alike, and int64_t is one or the other. */
+    return equals(string_replace(arena, a, "long long", "long"),
+                  string_replace(arena, b, "long long", "long"));
+}
+
 bool signature_agrees_across_units(const struct function *a, const struct function *b)
 {
-    struct arena *arena = a->unit->arena;
     struct tally of_a = {0};
     struct tally of_b = {0};
-    /* long and long long are passed alike, and int64_t is one or the other. */
-    const bool is_spelt_alike =
-        equals(string_replace(arena, spell_function(a, true, &of_a), "long long", "long"),
-               string_replace(arena, spell_function(b, true, &of_b), "long long", "long"));
+    const bool is_spelt_alike = signature_is_spelt_alike(
+        a->unit->arena, spell_function(a, true, &of_a), spell_function(b, true, &of_b));
     if (is_spelt_alike && of_a.layouts != of_b.layouts)
         return false;
     if (a->exact_shape && b->exact_shape && (of_a.has_doubt || of_b.has_doubt))
@@ -357,15 +384,53 @@ bool signature_agrees_across_units(const struct function *a, const struct functi
     return is_spelt_alike;
 }
 
-unsigned signature_arity(const struct function *function)
+static token_index find_name_place(const struct unit *unit, token_index first, token_index end)
 {
+    token_index at = read_specifiers(unit, first, end).end;
+    while ((at = skip_ignored(unit, at)) < end &&
+           (unit_in(unit, at, "* & && :: " QUALIFIER_WORDS) || unit_is(unit, at + 1, "::") ||
+            (unit_is(unit, at, "(") && unit_in(unit, at + 1, "* & &&"))))
+        at++;
+    return at < end ? at : end;
+}
+
+parameter_list signature_list_parameters(const struct function *function)
+{
+    const struct unit *unit = function->unit;
+    parameter_list parameters = {0};
     if (equals(spell_function(function, false, &(struct tally){0}), "()"))
-        return 0;
-    const token_index close = unit_skip(function->unit, function->parameters) - 1;
-    unsigned count = 0;
-    for (token_index at = function->parameters, type_end; at < close; count++)
-        at = parameter_end(function->unit, at + 1, close, &type_end);
-    return count;
+        return parameters;
+    const token_index close = unit_skip(unit, function->parameters) - 1;
+    for (token_index at = function->parameters; at < close;) {
+        struct parameter parameter = {.first = at + 1};
+        at = parameter.end = parameter_end(unit, parameter.first, close, &parameter.type_end);
+        parameter.name_place = find_name_place(unit, parameter.first, parameter.type_end);
+        PUSH(unit->arena, parameters, parameter);
+    }
+    return parameters;
+}
+
+string_list signature_split(struct arena *arena, const char *signature)
+{
+    string_list parts = {0};
+    int depth = 0;
+    const char *start = signature;
+    for (const char *at = signature; *at; at++) {
+        depth -= strchr(")>]", *at) != NULL;
+        const bool ends_part = depth == 0 ? *at == '(' || *at == ')' : depth == 1 && *at == ',';
+        if (ends_part && (at > start || parts.count == 0))
+            PUSH(arena, parts, arena_copy(arena, start, (size_t)(at - start)));
+        if (ends_part)
+            start = at + 1 + (at[1] == ' ');
+        depth += strchr("(<[", *at) != NULL;
+    }
+    return parts;
+}
+
+const char *signature_join(struct arena *arena, const string_list *types)
+{
+    const string_list parameters = {types->items + 1, types->count - 1};
+    return arena_printf(arena, "%s(%s)", types->items[0], string_join(arena, &parameters, ", "));
 }
 
 bool signature_has_deduced_result(const struct function *function)

@@ -17,5 +17,21 @@ bool signature_has_same_parameters(struct function *a, struct function *b);
  * the members of classes that are passed by value. */
 bool signature_agrees_across_units(const struct function *a, const struct function *b);
 
-unsigned signature_arity(const struct function *function);
+/* Its two tests, for a function of which only these are left. */
+bool signature_is_spelt_alike(struct arena *arena, const char *a, const char *b);
+uint64_t signature_layouts(const struct function *function);
+/* The result's type, and then each parameter's. */
+string_list signature_split(struct arena *arena, const char *signature);
+const char *signature_join(struct arena *arena, const string_list *types);
+
+struct parameter {
+    token_index first;
+    token_index name_place; /* its name, or the token that a name would go before */
+    token_index type_end;   /* the `=` of a default, or `end` */
+    token_index end;        /* the comma or parenthesis after it */
+};
+
+typedef VECTOR(struct parameter) parameter_list;
+
+parameter_list signature_list_parameters(const struct function *function);
 bool signature_has_deduced_result(const struct function *function);

@@ -10,14 +10,6 @@
 extern char *demangle(const char *symbol, char *buffer, size_t *size,
                       int *status) __asm__("__cxa_demangle");
 
-/* What a clause's argument says about its target. */
-struct sought {
-    const char *expression;
-    const char *name; /* without template arguments */
-    const char *parameters;
-    bool needs_c_linkage;
-};
-
 /* "float ns::f<int>(float)" has the expression "::ns::f<int>" and the parameters "(float)". */
 static bool parse_mangled(struct arena *arena, const char *symbol, struct sought *ret)
 {
@@ -36,7 +28,7 @@ static bool parse_mangled(struct arena *arena, const char *symbol, struct sought
     return at > start && ends_with(at, ")");
 }
 
-static bool parse_sought(struct arena *arena, struct bind bind, struct sought *ret)
+bool targets_parse(struct arena *arena, struct bind bind, struct sought *ret)
 {
     *ret = (struct sought){bind.name, bind.name, NULL, bind.is_symbol};
     if (!bind.is_symbol || !starts_with(bind.name, "_Z"))
@@ -48,17 +40,16 @@ static bool parse_sought(struct arena *arena, struct bind bind, struct sought *r
 const char *targets_function_name(struct arena *arena, struct bind bind)
 {
     struct sought sought;
-    return bind.name && parse_sought(arena, bind, &sought) ? unqualified(sought.name) : "";
+    return bind.name && targets_parse(arena, bind, &sought) ? unqualified(sought.name) : "";
 }
 
-static function_list find_candidates(struct program *program, const struct application *application,
-                                     const struct sought *sought)
+function_list targets_find(struct program *program, const struct unit *unit,
+                           const struct scope *scope, const struct sought *sought)
 {
-    const struct unit *unit = application->function->unit;
     function_list named = {0};
     struct name *name = program_name(program, sought->name, strlen(sought->name));
     if (!sought->needs_c_linkage) {
-        named = program_look_up(program, unit, application->scope, sought->name, true);
+        named = program_look_up(program, unit, scope, sought->name, true);
     } else if (name) {
         program_group(program, name);
         named = name->functions;
@@ -76,8 +67,7 @@ static function_list find_candidates(struct program *program, const struct appli
     return candidates;
 }
 
-/* The candidate with the routine's parameters, from its own unit if possible. */
-static struct function *find_match(function_list candidates, struct function *routine)
+struct function *targets_match(function_list candidates, struct function *routine)
 {
     struct function *match = NULL;
     FOR_EACH(each, candidates) {
@@ -91,6 +81,12 @@ static struct function *find_match(function_list candidates, struct function *ro
     return match;
 }
 
+void targets_refuse(struct program *program, struct refusal refusal, const char *reason)
+{
+    program_error(program, refusal.place, "cannot bind '%s' to '%s'%s: %s", refusal.routine,
+                  refusal.target, refusal.is_from_request ? ", as the request asks" : "", reason);
+}
+
 PRINTF_LIKE(3)
 static bool refuse(struct program *program, const struct binding *binding, const char *format, ...)
 {
@@ -99,40 +95,48 @@ static bool refuse(struct program *program, const struct binding *binding, const
     va_start(arguments, format);
     text_vprintf(&reason, format, arguments);
     va_end(arguments);
-    program_error(program, binding->choice.application->place, "cannot bind '%s' to '%s'%s: %s",
-                  binding->routine->name, binding->choice.selection.bind.name,
-                  binding->choice.application->is_from_request ? ", as the request asks" : "",
-                  reason.data);
+    const struct application *application = binding->choice.application;
+    targets_refuse(program,
+                   (struct refusal){application->place, binding->routine->name,
+                                    binding->choice.selection.bind.name,
+                                    application->is_from_request},
+                   reason.data);
     return false;
+}
+
+const char *targets_why_mismatch(const struct program *program, const char *type, const char *name,
+                                 struct function *candidate)
+{
+    struct arena *arena = program->arena;
+    struct prototype library;
+    if (!candidate &&
+        library_find_device_function(program->target.vendor, name, strlen(name), &library))
+        return arena_printf(arena,
+                            "the routine's signature is %s, but the device library's is %s(%s)",
+                            type, library.result, library.parameters);
+    if (!candidate)
+        return arena_printf(
+            arena,
+            "the sources do not define it, and %s has no built-in or device library function of "
+            "that name with the signature %s",
+            program->target.arch, type);
+    const char *other = signature_text(candidate);
+    const struct place place = function_place(candidate);
+    return arena_printf(arena, "the routine's signature is %s, but the one at %s:%u is %s%s", type,
+                        place.file, place.line, other,
+                        equals(type, other) ? ", whose types are defined differently" : "");
 }
 
 void targets_report_mismatch(struct program *program, const struct binding *binding)
 {
     const char *type = signature_text(binding->declaration);
-    struct prototype library;
-    if (!binding->candidate && library_find_device_function(program->target.vendor, binding->name,
-                                                            strlen(binding->name), &library)) {
-        refuse(program, binding,
-               "the routine's signature is %s, but the device library's is %s(%s)", type,
-               library.result, library.parameters);
-        return;
-    }
-    if (!binding->candidate) {
-        refuse(program, binding,
-               "the sources do not define it, and %s has no built-in or device library function of "
-               "that name with the signature %s",
-               program->target.arch, type);
-        return;
-    }
-    const char *other = signature_text(binding->candidate);
-    const struct place place = function_place(binding->candidate);
-    if (binding->symbol_parameters && !strstr(type, binding->symbol_parameters))
+    if (binding->candidate && binding->symbol_parameters &&
+        !strstr(type, binding->symbol_parameters))
         refuse(program, binding, "the routine's signature is %s, but the symbol is that of %s%s",
                type, binding->name, binding->symbol_parameters);
     else
-        refuse(program, binding, "the routine's signature is %s, but the one at %s:%u is %s%s",
-               type, place.file, place.line, other,
-               equals(type, other) ? ", whose types are defined differently" : "");
+        refuse(program, binding, "%s",
+               targets_why_mismatch(program, type, binding->name, binding->candidate));
 }
 
 static const char *obstacle_to_forwarding(struct function *function)
@@ -156,11 +160,16 @@ static bool check_clause(struct program *program, struct binding *binding,
     const char *obstacle = obstacle_to_forwarding(binding->declaration);
     if (obstacle)
         return refuse(program, binding, "%s", obstacle);
-    if (!parse_sought(program->arena, binding->choice.selection.bind, ret_sought))
+    if (!targets_parse(program->arena, binding->choice.selection.bind, ret_sought))
         return refuse(program, binding, "that is not the mangled name of a free function");
-    *ret_candidates = find_candidates(program, binding->choice.application, ret_sought);
-    const struct function *match = find_match(*ret_candidates, binding->declaration);
+    *ret_candidates = targets_find(program, binding->declaration->unit,
+                                   binding->choice.application->scope, ret_sought);
+    const struct function *match = targets_match(*ret_candidates, binding->declaration);
     const struct routine *target = routine_of(match);
+    /* The routine's own name can only mean a CUDA function. */
+    if (target == binding->routine && program->role == PROGRAM_IS_FOR_GCC)
+        return true;
+
     if (target && routine_choose(program, target, device).selection.bind.name)
         return refuse(program, binding, "the target is itself bound on %s", device->arch);
     const enum level level =
@@ -173,25 +182,47 @@ static bool check_clause(struct program *program, struct binding *binding,
     return true;
 }
 
-static bool resolve_undeclared(struct program *program, struct binding *binding,
-                               const struct sought *sought)
+const char *targets_why_unfound(const struct program *program, const struct unit *unit,
+                                const struct sought *sought)
 {
+    struct arena *arena = program->arena;
     const struct name *same_name =
         program_name(program, unqualified(sought->name), strlen(unqualified(sought->name)));
     const struct function *other = same_name ? same_name->functions.items[0] : NULL;
     if (other && sought->needs_c_linkage && !other->has_c_linkage &&
         !builtins_has(program, other->unit, other->name))
-        return refuse(program, binding,
-                      "a string is an exact symbol, and '%s' at %s:%u has a mangled one; write "
-                      "bind(%s), or declare it extern \"C\"",
-                      other->name, function_place(other).file, function_place(other).line,
-                      function_full_name(other));
+        return arena_printf(
+            arena,
+            "a string is an exact symbol, and '%s' at %s:%u has a mangled one; write "
+            "bind(%s), or declare it extern \"C\"",
+            other->name, function_place(other).file, function_place(other).line,
+            function_full_name(other));
     if (sought->parameters)
-        return refuse(program, binding, "the sources have no function %s%s with C++ linkage",
-                      sought->name + 2, sought->parameters);
-    if (other && other->is_internal && other->unit != binding->declaration->unit)
-        return refuse(program, binding, "the one at %s:%u is not visible outside its file",
-                      function_place(other).file, function_place(other).line);
+        return arena_printf(arena, "the sources have no function %s%s with C++ linkage",
+                            sought->name + 2, sought->parameters);
+    if (other && other->is_internal && other->unit != unit)
+        return arena_printf(arena, "the one at %s:%u is not visible outside its file",
+                            function_place(other).file, function_place(other).line);
+    return NULL;
+}
+
+const char *targets_why_undefined(const struct program *program, const struct function *declared)
+{
+    const struct place place = function_place(declared);
+    /* NVRTC has the bodies of what cuda_fp16.h and its kin declare. */
+    if (builtins_has(program, declared->unit, declared->name) ||
+        (declared->is_marked_device && starts_with(basename(place.file), "cuda_")))
+        return NULL;
+    return arena_printf(program->arena, "it is declared at %s:%u, but no source defines it",
+                        place.file, place.line);
+}
+
+static bool resolve_undeclared(struct program *program, struct binding *binding,
+                               const struct sought *sought)
+{
+    const char *reason = targets_why_unfound(program, binding->declaration->unit, sought);
+    if (reason)
+        return refuse(program, binding, "%s", reason);
     binding->expression = arena_printf(program->arena, "%s%s", sought->needs_c_linkage ? "::" : "",
                                        sought->expression);
     return true;
@@ -206,7 +237,7 @@ static bool resolve(struct program *program, struct binding *binding, const stru
     if (candidates.count == 0)
         return resolve_undeclared(program, binding, sought);
 
-    struct function *match = find_match(candidates, binding->declaration);
+    struct function *match = targets_match(candidates, binding->declaration);
     bool is_defined_here = false;
     bool is_declared_here = false;
     FOR_EACH(each, candidates) {
@@ -233,14 +264,10 @@ static bool resolve(struct program *program, struct binding *binding, const stru
         targets_report_mismatch(program, binding);
         return false;
     }
-    /* NVRTC has the bodies of what cuda_fp16.h and its kin declare. */
-    const bool is_vendors =
-        !definition &&
-        (builtins_has(program, unit, chosen->name) ||
-         (chosen->is_marked_device && starts_with(basename(function_place(chosen).file), "cuda_")));
-    if (!is_defined_here && !is_vendors && !(program->is_relocatable && is_declared_here))
-        return refuse(program, binding, "it is declared at %s:%u, but no source defines it",
-                      function_place(chosen).file, function_place(chosen).line);
+    const char *undefined = definition ? NULL : targets_why_undefined(program, chosen);
+    const bool is_vendors = !definition && !undefined;
+    if (!is_defined_here && undefined && !(program->is_relocatable && is_declared_here))
+        return refuse(program, binding, "%s", undefined);
     binding->expression = sought->expression;
     if (sought->needs_c_linkage) {
         binding->expression = arena_printf(program->arena, "::%s", function_full_name(chosen));
@@ -264,8 +291,8 @@ static bool check_other_units(struct program *program, const struct binding *bin
     return true;
 }
 
-static struct binding binding_on(const struct program *program, const struct routine *routine,
-                                 const struct target *device)
+struct binding targets_binding_on(const struct program *program, const struct routine *routine,
+                                  const struct target *device)
 {
     struct binding binding = {.routine = routine,
                               .choice = routine_choose(program, routine, device)};
@@ -285,7 +312,7 @@ binding_list targets_resolve(struct program *program)
             continue;
         struct sought sought = {"", ""};
         function_list candidates = {0};
-        struct binding binding = binding_on(program, routine, &program->target);
+        struct binding binding = targets_binding_on(program, routine, &program->target);
         bool is_sound = !binding.choice.selection.bind.name ||
                         (check_clause(program, &binding, &program->target, &sought, &candidates) &&
                          resolve(program, &binding, &sought, candidates) &&
@@ -293,7 +320,7 @@ binding_list targets_resolve(struct program *program)
         if (is_sound && binding.choice.selection.bind.name)
             PUSH(program->arena, bindings, binding);
         FOR_EACH(device, routine->devices) {
-            binding = binding_on(program, routine, device);
+            binding = targets_binding_on(program, routine, device);
             if (is_sound && binding.choice.selection.bind.name)
                 is_sound = check_clause(program, &binding, device, &sought, &candidates);
         }

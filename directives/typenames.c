@@ -60,13 +60,18 @@ static void write_twin(const struct function *function, token_index first, token
     }
 }
 
+void typenames_add_traits(struct unit *unit)
+{
+    if (!strstr(text_string(&unit->epilogue), "namespace __accd {"))
+        text_puts(&unit->epilogue, traits);
+}
+
 const char *typenames_declare(const struct function *function, struct place place,
                               const char *label, bool with_result)
 {
     struct unit *unit = function->unit;
     struct text *out = &unit->epilogue;
-    if (!strstr(text_string(out), "namespace __accd {"))
-        text_puts(out, traits);
+    typenames_add_traits(unit);
     const char *marker = typenames_line_marker(unit->arena, place);
     const char *twin = arena_printf(unit->arena, "__accd_twin_%s", label);
     text_printf(out, "%s%s__attribute__((device))", marker, function->scope->opening);

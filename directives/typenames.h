@@ -8,4 +8,6 @@
  * Without `with_result` the twin returns void, which works for any declaration. */
 const char *typenames_declare(const struct function *function, struct place place,
                               const char *label, bool with_result);
+/* Appends the templates of __accd, unless they are there. */
+void typenames_add_traits(struct unit *unit);
 const char *typenames_line_marker(struct arena *arena, struct place place);

@@ -189,9 +189,11 @@ char *unit_write(const struct unit *unit)
         for (; next_line < unit->lines.count && unit->lines.items[next_line].before == at;
              next_line++) {
             const struct line *line = &unit->lines.items[next_line];
-            if (line->dropped || (line->is_nested && tokens[at - 1].dropped && tokens[at].dropped))
+            if (line->dropped || line->spelling ||
+                (line->is_nested && tokens[at - 1].dropped && tokens[at].dropped))
                 copied =
-                    write_edit(&text, copied, &(struct unit_token){line->token, .dropped = true});
+                    write_edit(&text, copied,
+                               &(struct unit_token){line->token, line->spelling, .dropped = true});
         }
         if (tokens[at].dropped || tokens[at].spelling)
             copied = write_edit(&text, copied, &tokens[at]);

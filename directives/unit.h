@@ -61,6 +61,7 @@ struct line {
     struct function *enclosing;     /* whose body it is in */
     bool is_nested;                 /* within a declaration at namespace scope */
     bool dropped;
+    const char *spelling; /* written in its place, if set */
 };
 
 /* A typedef, an alias or a class, by the tokens that define it. A name that `using` brings in has

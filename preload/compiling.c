@@ -76,7 +76,7 @@ static bool is_cancelled(const struct program *program, const Wire__Result *resu
 bool compiling_compile(struct program *program, const word *words)
 {
     if (program->result || !program_copy_options(program, words[1], words[2])) {
-        consult_count_bypass(COUNTER_bypass_unusual_call);
+        counting_add_bypass(COUNTER_bypass_unusual_call);
         return false;
     }
     const char *name = program->name ? program->name : "";

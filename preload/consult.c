@@ -1,9 +1,6 @@
 #include "preload/consult.h"
 
-#include <stdlib.h>
-
 #include "base/text.h"
-#include "cache/location.h"
 #include "client/ask.h"
 #include "client/environment.h"
 
@@ -14,45 +11,6 @@ struct consultation {
     const char *program_folder;
     bool is_cancelled;
 };
-
-static void count_in(const char *folder, enum counter outcome, enum counter detail, int64_t amount)
-{
-    struct counters *counters = counters_open(folder);
-    counters_add(counters, COUNTER_requests, 1);
-    counters_add(counters, outcome, 1);
-    if (detail != NO_OBSTACLE)
-        counters_add(counters, detail, amount);
-    counters_close(counters);
-}
-
-/* For `accdctl run --summary`. */
-static void count_for_command(enum counter outcome, enum counter detail, int64_t amount)
-{
-    const char *folder = secure_getenv(COUNTERS_SUMMARY_VARIABLE);
-    if (folder)
-        count_in(folder, outcome, detail, amount);
-}
-
-static const char *find_cache_folder(struct arena *arena, struct call *call)
-{
-    jmp_buf on_exhausted;
-    if (setjmp(on_exhausted))
-        return NULL;
-    arena->on_exhausted = &on_exhausted;
-    const char *folder;
-    const bool counts = !call_begin(call, arena) && !call->settings->disable;
-    return counts && location_choose(arena, call->settings->cache_dir, &folder) == 0 ? folder
-                                                                                     : NULL;
-}
-
-/* The counters are a file, so this works when the daemon does not. */
-void consult_count_bypass(enum counter reason)
-{
-    AUTO_ARENA struct arena arena = {0};
-    struct call call;
-    count_in(find_cache_folder(&arena, &call), COUNTER_bypasses, reason, 1);
-    count_for_command(COUNTER_bypasses, reason, 1);
-}
 
 static bool asks_to_cancel(void *context)
 {
@@ -142,7 +100,7 @@ static bool consult(struct program *program, const word *words)
     const enum counter obstacle = get_reply(consultation, &reply);
     if (obstacle != NO_OBSTACLE || !reply) {
         if (!consultation->is_cancelled)
-            consult_count_bypass(obstacle);
+            counting_add_bypass(obstacle);
         return false;
     }
     Wire__Result *result =
@@ -151,12 +109,7 @@ static bool consult(struct program *program, const word *words)
     if (result && result->logs_have_folder_mark)
         vendor_api_replace_in_logs(&program->arena, result, PROGRAM_FOLDER_MARK,
                                    consultation->program_folder);
-    if (result && reply->origin == WIRE__ORIGIN__HIT)
-        count_for_command(COUNTER_hits, COUNTER_saved_us, (int64_t)reply->compile_us);
-    else
-        count_for_command(result && reply->origin == WIRE__ORIGIN__MISS ? COUNTER_misses
-                                                                        : COUNTER_bypasses,
-                          NO_OBSTACLE, 0);
+    counting_add_reply(reply, result != NULL);
     *ret = result;
     return true;
 }

@@ -104,7 +104,7 @@ static bool answer(struct program *program, const struct vendor_function *functi
         return answer_from_result(program, function, words);
     if (program->is_real && finishes) {
         const enum counter obstacle = program->library->obstacle;
-        consult_count_bypass(obstacle == NO_OBSTACLE ? COUNTER_bypass_unusual_call : obstacle);
+        counting_add_bypass(obstacle == NO_OBSTACLE ? COUNTER_bypass_unusual_call : obstacle);
     }
     if (program->is_real || !program_attempt(program, handlers[role], words))
         return false;
@@ -120,7 +120,7 @@ word dispatch(struct library *library, const struct vendor_function *function, r
     if (role == ROLE_CREATE_PROGRAM || role == ROLE_CREATE_SESSION)
         return create(library, role, real, words);
     if (!program && (role == ROLE_COMPILE || role == ROLE_COMPLETE) && words[0])
-        consult_count_bypass(COUNTER_bypass_unusual_call);
+        counting_add_bypass(COUNTER_bypass_unusual_call);
     if (!program)
         return call_with(real, words);
     if (role == ROLE_DESTROY)

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include "preload/dispatch.h"
+#include "preload/gomp_hook.h"
 #include "preload/objects.h"
 
 /* One for each pair of a library and a function that has been looked up. */
@@ -119,13 +120,14 @@ route_dlsym(void *handle, const char *name)
 {
     (void)handle;
     const char *word_start = name && name[0] == '_' && name[1] == '_' ? name + 2 : name;
-    static const char prefixes[][sizeof "nvJitLink"] = {"nvrtc", "hiprtc", "nvJitLink"};
+    static const char prefixes[][sizeof GOMP_FIRST_SYMBOL] = {"nvrtc", "hiprtc", "nvJitLink",
+                                                              GOMP_FIRST_SYMBOL};
     for (size_t i = 0; word_start && i < COUNT_OF(prefixes); i++) {
         size_t same = 0;
         while (prefixes[i][same] && prefixes[i][same] == word_start[same])
             same++;
         if (!prefixes[i][same])
-            return find_vendor_function;
+            return prefixes[i][0] == GOMP_FIRST_SYMBOL[0] ? gomp_hook_dlsym : find_vendor_function;
     }
     return objects_real_dlsym();
 }

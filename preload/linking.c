@@ -76,7 +76,7 @@ bool linking_complete(struct program *program, const word *words)
 {
     (void)words;
     if (program->result || program->sources.count == 0) {
-        consult_count_bypass(COUNTER_bypass_unusual_call);
+        counting_add_bypass(COUNTER_bypass_unusual_call);
         return false;
     }
     program->result = consult_about(program, program->sources.items, program->input_types.items,

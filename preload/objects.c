@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/mman.h>
 
 #include "base/util.h"
 
@@ -91,20 +92,26 @@ struct import_search {
     const void *context;
 };
 
-static const void *dynamic_entry(const struct dl_phdr_info *info, ElfW(Sxword) tag)
+/* NOLINTBEGIN(performance-no-int-to-ptr): ELF has addresses as numbers */
+static uintptr_t dynamic_value(const struct dl_phdr_info *info, ElfW(Sxword) tag)
 {
-    /* NOLINTBEGIN(performance-no-int-to-ptr): ELF has addresses as numbers */
     for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum;
          header++) {
         const ElfW(Dyn) *entry = (const void *)(info->dlpi_addr + header->p_vaddr);
         for (; header->p_type == PT_DYNAMIC && entry->d_tag != DT_NULL; entry++)
-            if (entry->d_tag == tag) /* the loader has relocated most, but not the vDSO's */
-                return (const void *)(entry->d_un.d_ptr +
-                                      (entry->d_un.d_ptr < info->dlpi_addr ? info->dlpi_addr : 0));
+            if (entry->d_tag == tag)
+                return entry->d_un.d_val;
     }
-    /* NOLINTEND(performance-no-int-to-ptr) */
-    return NULL;
+    return 0;
 }
+
+/* The loader has relocated most addresses, but not the vDSO's. */
+static const void *dynamic_entry(const struct dl_phdr_info *info, ElfW(Sxword) tag)
+{
+    const uintptr_t address = dynamic_value(info, tag);
+    return (const void *)(address + (address && address < info->dlpi_addr ? info->dlpi_addr : 0));
+}
+/* NOLINTEND(performance-no-int-to-ptr) */
 
 static int visit_imports(struct dl_phdr_info *info, size_t size, void *data)
 {
@@ -141,4 +148,83 @@ unsigned long long objects_generation(void)
     unsigned long long generation = 0;
     dl_iterate_phdr(read_generation, &generation);
     return generation;
+}
+
+struct replacement {
+    const char *prefix;
+    void *(*replace)(const char *symbol);
+    const void *old;
+    void *pointer;
+};
+
+/* NOLINTBEGIN(performance-no-int-to-ptr): ELF has addresses as numbers */
+static void write_pointer(const struct dl_phdr_info *info, void **slot, void *value)
+{
+    const uintptr_t page_size = (uintptr_t)getpagesize();
+    const uintptr_t page = (uintptr_t)slot / page_size * page_size;
+    bool is_protected = false;
+    for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum;
+         header++) {
+        const uintptr_t start = info->dlpi_addr + header->p_vaddr;
+        is_protected |= header->p_type == PT_GNU_RELRO && page + page_size > start &&
+                        page + page_size <= start + header->p_memsz;
+    }
+    if (*slot == value ||
+        (is_protected && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE) < 0))
+        return;
+    *slot = value;
+    if (is_protected)
+        mprotect((void *)page, page_size, PROT_READ);
+}
+
+static int visit_slots(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    static const ElfW(Sxword) tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
+    const struct replacement *replacement = data;
+    if (!starts_with(basename(info->dlpi_name), replacement->prefix))
+        return 0;
+    const ElfW(Sym) *symbols = dynamic_entry(info, DT_SYMTAB);
+    const char *names = dynamic_entry(info, DT_STRTAB);
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        const ElfW(Rela) *relocations = dynamic_entry(info, tables[i][0]);
+        for (size_t j = 0; j < dynamic_value(info, tables[i][1]) / sizeof *relocations; j++) {
+            void *ours =
+                replacement->replace(names + symbols[ELF64_R_SYM(relocations[j].r_info)].st_name);
+            if (ours)
+                write_pointer(info, (void **)(info->dlpi_addr + relocations[j].r_offset), ours);
+        }
+    }
+    return 0;
+}
+
+static int visit_variables(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    const struct replacement *replacement = data;
+    for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum;
+         header++) {
+        if (header->p_type != PT_LOAD || !(header->p_flags & PF_W) ||
+            !starts_with(basename(info->dlpi_name), replacement->prefix))
+            continue;
+        const uintptr_t start = info->dlpi_addr + header->p_vaddr;
+        for (void **slot = (void **)(start & -sizeof *slot);
+             (uintptr_t)(slot + 1) <= start + header->p_memsz; slot++)
+            if (*slot == replacement->old)
+                write_pointer(info, slot, replacement->pointer);
+    }
+    return 0;
+}
+/* NOLINTEND(performance-no-int-to-ptr) */
+
+void objects_replace_imports(const char *prefix, void *(*replace)(const char *symbol))
+{
+    dl_iterate_phdr(visit_slots, &(struct replacement){prefix, replace});
+}
+
+void objects_replace_pointers(const char *prefix, const void *old, void *replacement)
+{
+    if (old)
+        dl_iterate_phdr(visit_variables,
+                        &(struct replacement){prefix, .old = old, .pointer = replacement});
 }

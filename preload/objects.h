@@ -25,3 +25,9 @@ typedef bool import_test(const char *symbol, bool is_versioned, const void *cont
 bool objects_import(import_test *matches, const void *context);
 /* Changes whenever an object is loaded. */
 unsigned long long objects_generation(void);
+
+/* These change every object whose file's name starts with `prefix`. Each import for which `replace`
+ * gives a function leads there from now on. */
+void objects_replace_imports(const char *prefix, void *(*replace)(const char *symbol));
+/* In the objects' variables. */
+void objects_replace_pointers(const char *prefix, const void *old, void *replacement);

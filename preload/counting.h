@@ -1,0 +1,9 @@
+/* Counts what the daemon cannot know: calls that run in place, and those of one command. */
+#pragma once
+
+#include "cache/counters.h"
+#include "protocol/message.h"
+
+void counting_add_bypass(enum counter reason);
+/* For `accdctl run --summary`. The daemon has counted the reply itself. */
+void counting_add_reply(const Wire__Reply *reply, bool was_used);

@@ -1,0 +1,90 @@
+/* In place of cc1 and cc1plus. */
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "cli/output.h"
+#include "gcc/c_source.h"
+#include "wrapper/embedding.h"
+#include "wrapper/stages.h"
+
+/* The object of a device source has nothing but a record. */
+static int embed(const struct frontend *frontend)
+{
+    struct arena *arena = frontend->command.arena;
+    struct command command = {arena, frontend->command.program};
+    FOR_EACH(argument, frontend->command.arguments)
+        if (!argument->option ||
+            starts_with_any(argument->option, STRINGS("-m", "-M", "-fcf-protection")) ||
+            is_one_of(argument->option, "-E -quiet -fsyntax-only"))
+            command_add(&command, argument->option, argument->value);
+    command_add(&command, "-nostdinc", NULL);
+    string_list headers = {0};
+    const Offload__Record record = embedding_collect(frontend, &headers);
+    const char *text =
+        arena_printf(arena, "#line 1 %s\n__asm__(%s);\n", string_literal(arena, frontend->input),
+                     string_literal(arena, record_assembly(arena, &record)));
+    struct text output;
+    const int status = frontend_compile(frontend, command, text, &headers, &output);
+    if (status == 0)
+        frontend_finish(frontend, &(struct rewriting){0}, &output);
+    return status;
+}
+
+static bool may_have_clause(const char *source)
+{
+    for (const char *at = source; (at = strstr(at, "pragma acc routine")); at++) {
+        const char *end = strchrnul(at, '\n');
+        if (memmem(at, (size_t)(end - at), "bind", 4) || memmem(at, (size_t)(end - at), "type(", 5))
+            return true;
+    }
+    return false;
+}
+
+static int compile_rewritten(const struct frontend *frontend, const struct rewriting *rewriting)
+{
+    struct command command = command_without(&frontend->command, DEPENDENCY_OPTIONS
+                                             " -include -imacros -fdirectives-only");
+    command_add(&command, "-fpreprocessed", NULL);
+    FOR_EACH(option, rewriting->options)
+        command_add(&command, *option, NULL);
+    struct text assembly;
+    const int status = frontend_compile(frontend, command, rewriting->output, NULL, &assembly);
+    if (status != 0)
+        return status;
+    c_source_read_assembly(rewriting, assembly.data);
+    frontend_finish(frontend, rewriting, &assembly);
+    return EXIT_SUCCESS;
+}
+
+int c_stage_run(struct arena *arena, char **words)
+{
+    struct frontend frontend = frontend_start(arena, words);
+    if (frontend_is_device_source(frontend.input))
+        return embed(&frontend);
+    if (!command_has(&frontend.command, "-fopenacc") || command_has(&frontend.command, "-E"))
+        frontend_exec(&frontend);
+    if (!may_have_clause(frontend.source.data) &&
+        frontend_compiles_as_it_is(&frontend, "-Wfatal-errors"))
+        return EXIT_SUCCESS;
+
+    struct command preprocessor = command_without(&frontend.command, "--output-pch --output-pch=");
+    if (command_has(&preprocessor, "-g3 -ggdb3"))
+        command_add(&preprocessor, "-dD", NULL);
+    const char *text = frontend_preprocess(&frontend, preprocessor);
+    struct rewriting rewriting = frontend_start_rewriting(&frontend, text ? text : "");
+    c_source_rewrite(&rewriting, equals(basename(frontend.command.program), "cc1"));
+    if (!rewriting.output && rewriting.program.errors == 0)
+        frontend_exec(&frontend);
+    output_message(text_string(&frontend.log));
+    if (rewriting.program.errors > 0)
+        return EXIT_FAILURE;
+    /* Each object needs records of its own. GCC passes over this file, and reads the header. */
+    const char *precompiled = command_has(&frontend.command, "--output-pch=")
+                                  ? command_value(&frontend.command, "--output-pch=")
+                                  : command_value(&frontend.command, "--output-pch");
+    if (precompiled) {
+        spool_write_file(precompiled, "accd-cc does not precompile a header that has bindings.\n");
+        return EXIT_SUCCESS;
+    }
+    return compile_rewritten(&frontend, &rewriting);
+}

@@ -1,0 +1,176 @@
+#include "wrapper/frontend.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "cli/output.h"
+
+bool frontend_is_device_source(const char *path)
+{
+    return ends_with(path, ".cu");
+}
+
+struct frontend frontend_start(struct arena *arena, char **words)
+{
+    struct frontend frontend = {command_parse(arena, words, FRONTEND_VALUED_OPTIONS " -MD -MMD"),
+                                .source = {arena}, .log = {arena}};
+    frontend.input = command_input(&frontend.command);
+    frontend.output = command_value(&frontend.command, "-o");
+    frontend.output = frontend.output ? frontend.output : "-";
+    struct stat status;
+    if (!frontend.input || (!equals(frontend.input, "-") &&
+                            (stat(frontend.input, &status) < 0 || !S_ISREG(status.st_mode) ||
+                             access(frontend.input, R_OK) < 0)))
+        command_exec_words(words);
+    frontend.source = spool_read_file(arena, frontend.input);
+    if (equals(frontend.input, "-"))
+        frontend.standard_input = spool_create(arena, frontend.source.data, frontend.source.length);
+    return frontend;
+}
+
+int frontend_run(const struct frontend *frontend, const struct command *command,
+                 struct streams streams)
+{
+    if ((streams.input = frontend->standard_input.fd))
+        lseek(streams.input, 0, SEEK_SET);
+    return command_run(command, streams);
+}
+
+void frontend_exec(const struct frontend *frontend)
+{
+    if (frontend->standard_input.fd && dup2(frontend->standard_input.fd, STDIN_FILENO) == 0)
+        lseek(STDIN_FILENO, 0, SEEK_SET);
+    command_exec(&frontend->command);
+}
+
+/* GCC would have seen the terminal itself. */
+static void keep_colours(struct command *command)
+{
+    const char *terminal = getenv("TERM");
+    const char *asked = command_value(command, "-fdiagnostics-color");
+    if (isatty(STDERR_FILENO) && terminal && !equals(terminal, "dumb") &&
+        (!asked || equals(asked, "=auto")))
+        command_add(command, "-fdiagnostics-color=always", NULL);
+}
+
+bool frontend_compiles_as_it_is(const struct frontend *frontend, const char *option)
+{
+    struct command command = command_without(&frontend->command, "");
+    const struct spool said[] = {spool_of_string(command.arena, ""),
+                                 spool_of_string(command.arena, "")};
+    command_add(&command, option, NULL);
+    keep_colours(&command);
+    if (frontend_run(frontend, &command,
+                     (struct streams){.output = said[0].fd, .error = said[1].fd}) != 0)
+        return false;
+    const struct text output = spool_read(command.arena, said[0]);
+    const struct text warnings = spool_read(command.arena, said[1]);
+    fd_write_all(STDERR_FILENO, warnings.data, warnings.length);
+    return fd_write_all(STDOUT_FILENO, output.data, output.length) == 0;
+}
+
+const char *frontend_preprocess(struct frontend *frontend, struct command command)
+{
+    const struct spool output = spool_of_string(command.arena, "");
+    const struct spool warnings = spool_of_string(command.arena, "");
+    command = command_without(&command, "-o -P -fsyntax-only -fdirectives-only");
+    command_add(&command, "-E", NULL);
+    command_add(&command, "-o", output.path);
+    if (frontend_run(frontend, &command, (struct streams){.error = warnings.fd}) != 0)
+        return NULL;
+    text_puts(&frontend->log, spool_read(command.arena, warnings).data);
+    return spool_read(command.arena, output).data;
+}
+
+/* Unless it is given -foffload, a distribution's GCC names compilers that may not be installed. */
+static struct vendor_set offload_vendors(const struct command *command)
+{
+    const char *names = getenv("OFFLOAD_TARGET_NAMES");
+    string_list targets = {0};
+    string_split(command->arena, names ? names : "", ":", &targets);
+    struct vendor_set vendors = {0};
+    FOR_EACH(target, targets)
+        if (!getenv("OFFLOAD_TARGET_DEFAULT") ||
+            access(arena_printf(command->arena, "%s/accel/%s",
+                                path_folder(command->arena, command->program), *target),
+                   F_OK) == 0)
+            vendors.has[starts_with(*target, "amdgcn") ? VENDOR_AMD : VENDOR_NVIDIA] = true;
+    return vendors.has[VENDOR_NVIDIA] || vendors.has[VENDOR_AMD] ? vendors : EVERY_VENDOR;
+}
+
+struct rewriting frontend_start_rewriting(struct frontend *frontend, const char *text)
+{
+    return rewriting_start(&frontend->log, frontend->input, text,
+                           offload_vendors(&frontend->command));
+}
+
+const char *frontend_dependency_file(const struct frontend *frontend)
+{
+    const char *path = command_has(&frontend->command, "-M -MM") ? frontend->output : NULL;
+    FOR_EACH(argument, frontend->command.arguments)
+        if (argument->option && is_one_of(argument->option, "-MD -MMD -MF"))
+            path = argument->value;
+    return path;
+}
+
+static const char *quoted_for_make(struct arena *arena, const char *path)
+{
+    return string_replace(arena,
+                          string_replace(arena, string_replace(arena, path, "$", "$$"), " ", "\\ "),
+                          "#", "\\#");
+}
+
+static void write_rules(const struct frontend *frontend, const char *rules, const char *stand_in,
+                        const string_list *also_read)
+{
+    struct arena *arena = frontend->command.arena;
+    struct text names = {.arena = arena};
+    struct text empty_rules = {.arena = arena};
+    text_puts(&names, quoted_for_make(arena, frontend->input));
+    FOR_EACH(path, *also_read) {
+        text_printf(&names, " \\\n %s", quoted_for_make(arena, *path));
+        if (command_has(&frontend->command, "-MP"))
+            text_printf(&empty_rules, "%s:\n", quoted_for_make(arena, *path));
+    }
+    spool_write_file(frontend_dependency_file(frontend),
+                     arena_printf(arena, "%s%s", string_replace(arena, rules, stand_in, names.data),
+                                  text_string(&empty_rules)));
+}
+
+int frontend_compile(const struct frontend *frontend, struct command command, const char *text,
+                     const string_list *also_read, struct text *ret_output)
+{
+    struct arena *arena = command.arena;
+    const struct spool source = spool_of_string(arena, text);
+    const struct spool output = spool_of_string(arena, "");
+    const struct spool rules = spool_of_string(arena, "");
+    const bool has_rules = command_has(&command, "-M -MM -MD -MMD");
+    command = command_with_input(&command, source.path);
+    command = command_without(&command, "-o");
+    command_add(&command, "-o", output.path);
+    if (has_rules)
+        command_add(&command, "-MF", rules.path);
+    const char *name = basename(frontend->input);
+    if (has_rules && !command_has(&command, "-MT -MQ"))
+        command_add(&command, "-MQ",
+                    arena_printf(arena, "%.*s.o",
+                                 (int)(strrchr(name, '.') ? strrchr(name, '.') - name
+                                                          : (ptrdiff_t)strlen(name)),
+                                 name));
+    const int status = command_run(&command, (struct streams){0});
+    *ret_output = spool_read(arena, output);
+    if (status == 0 && has_rules)
+        write_rules(frontend, spool_read(arena, rules).data, source.path, also_read);
+    return status;
+}
+
+void frontend_finish(const struct frontend *frontend, const struct rewriting *rewriting,
+                     struct text *assembly)
+{
+    const Offload__Record record = record_of_routines(rewriting->routines);
+    if (record.n_routines > 0 && assembly->length > 0)
+        text_puts(assembly, record_assembly(assembly->arena, &record));
+    if (!command_has(&frontend->command, "-M -MM"))
+        spool_write_file(frontend->output, assembly->data);
+}

@@ -1,0 +1,47 @@
+/* What the stages for cc1, cc1plus and f951 have in common. */
+#pragma once
+
+#include "gcc/rewriting.h"
+#include "wrapper/command.h"
+#include "wrapper/spool.h"
+
+#define FRONTEND_VALUED_OPTIONS                                                                 \
+    "-o -I -D -U -A -J -MF -MT -MQ -include -imacros -isystem -iquote -idirafter -iprefix "     \
+    "-iwithprefix -iwithprefixbefore -isysroot -imultilib -imultiarch -dumpbase -dumpbase-ext " \
+    "-dumpdir -aux-info --param -fintrinsic-modules-path --output-pch --output-pch="
+#define DEPENDENCY_OPTIONS "-M -MM -MD -MMD -MF -MG -MP -MT -MQ"
+
+struct frontend {
+    struct command command;
+    const char *input;
+    const char *output; /* "-" for standard output */
+    struct text source;
+    struct spool standard_input; /* a copy, if the source came that way */
+    struct text log;
+};
+
+bool frontend_is_device_source(const char *path);
+/* Becomes the program if it has no source to compile. */
+struct frontend frontend_start(struct arena *arena, char **words);
+/* Runs a variant of the command, or becomes the command as it was given. */
+int frontend_run(const struct frontend *frontend, const struct command *command,
+                 struct streams streams);
+_Noreturn void frontend_exec(const struct frontend *frontend);
+
+/* GCC rejects both clauses, so a source that it compiles has neither, and costs nothing extra.
+ * Returns whether the command has succeeded; if not, it has said nothing. `option` ends it at its
+ * first error. */
+bool frontend_compiles_as_it_is(const struct frontend *frontend, const char *option);
+/* Returns NULL if that fails. Its warnings go to the log. */
+const char *frontend_preprocess(struct frontend *frontend, struct command command);
+struct rewriting frontend_start_rewriting(struct frontend *frontend, const char *text);
+
+/* Where the command writes its rules for make, or NULL. */
+const char *frontend_dependency_file(const struct frontend *frontend);
+/* Compiles `text` in place of the source, and returns the exit status. The rules for make then name
+ * the source and `also_read`. */
+int frontend_compile(const struct frontend *frontend, struct command command, const char *text,
+                     const string_list *also_read, struct text *ret_output);
+/* Writes the output, with the rewriting's records. */
+void frontend_finish(const struct frontend *frontend, const struct rewriting *rewriting,
+                     struct text *assembly);
