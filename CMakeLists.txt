@@ -123,7 +123,8 @@ add_library(directives STATIC
 target_link_libraries(directives PUBLIC base supc++)
 
 add_library(gcc_offload STATIC
-  gcc/c_code.c gcc/c_source.c gcc/gcn.c gcc/image.c gcc/nvptx.c gcc/ptx.c gcc/record.c
+  gcc/c_code.c gcc/c_source.c gcc/fortran_dump.c gcc/fortran_scopes.c gcc/fortran_source.c
+  gcc/fortran_text.c gcc/gcn.c gcc/image.c gcc/nvptx.c gcc/ptx.c gcc/record.c
   gcc/rewriting.c gcc/splice.c gcc/symbols.c gcc/thunks.c)
 target_link_libraries(gcc_offload PUBLIC directives protocol ${IBERTY})
 # libiberty.h would declare its own.

@@ -83,6 +83,7 @@ Wire__Reply job_run(struct arena *arena, const struct compiler *compiler,
     struct trace trace = {.arena = arena,
                           .scratch = scratch,
                           .working_folder = request->folder,
+                          .has_own_folder = job->device_link != NULL,
                           .mentions = mentions,
                           .programs = compiler->manifest,
                           .started_ns = clock_ns(CLOCK_REALTIME)};

@@ -102,7 +102,7 @@ static bool is_irrelevant(const struct trace *trace, const char *path, const str
     if (starts_with_any(path, system_files))
         return !strstr(path, "/cwd/") && !strstr(path, "/root/") &&
                !goes_through_descriptor(path, record);
-    if (is_at_or_above(trace->scratch->root, path))
+    if (is_at_or_above(trace->scratch->root, path) || (trace->has_own_folder && *path != '/'))
         return record->access != ACCESS_UNTRACEABLE &&
                (record->error || !climbs_out_of_scratch(path));
     /* Compilers look at these of their own accord, and they differ between equal requests. */

@@ -9,6 +9,7 @@ struct trace {
     struct arena *arena;
     const struct scratch *scratch;
     const char *working_folder;
+    bool has_own_folder; /* the working folder is an empty one, whatever the client's is */
     /* The request's options, file names and variables, for the folders that they name. */
     const char *mentions;
     /* The compiler's own manifest. Programs in it are left out, or with `reuses_programs` kept

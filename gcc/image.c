@@ -98,6 +98,9 @@ static void join(struct image *image, Offload__Routine *earlier, const Offload__
 static void attach(struct image *image, Offload__Routine *routine)
 {
     struct device_symbol *symbol = find(image, routine, routine->symbol);
+    if (!symbol && routine->is_shielded)
+        program_error(&image->program, record_place(routine), "cannot find '%s' in the device code",
+                      routine->name);
     if (!symbol)
         return;
     routine->symbol = (char *)symbol->name;

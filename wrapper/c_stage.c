@@ -30,16 +30,6 @@ static int embed(const struct frontend *frontend)
     return status;
 }
 
-static bool may_have_clause(const char *source)
-{
-    for (const char *at = source; (at = strstr(at, "pragma acc routine")); at++) {
-        const char *end = strchrnul(at, '\n');
-        if (memmem(at, (size_t)(end - at), "bind", 4) || memmem(at, (size_t)(end - at), "type(", 5))
-            return true;
-    }
-    return false;
-}
-
 static int compile_rewritten(const struct frontend *frontend, const struct rewriting *rewriting)
 {
     struct command command = command_without(&frontend->command, DEPENDENCY_OPTIONS
@@ -63,8 +53,7 @@ int c_stage_run(struct arena *arena, char **words)
         return embed(&frontend);
     if (!command_has(&frontend.command, "-fopenacc") || command_has(&frontend.command, "-E"))
         frontend_exec(&frontend);
-    if (!may_have_clause(frontend.source.data) &&
-        frontend_compiles_as_it_is(&frontend, "-Wfatal-errors"))
+    if (!frontend_may_have_clause(&frontend, "pragma acc") && frontend_compiles_as_it_is(&frontend))
         return EXIT_SUCCESS;
 
     struct command preprocessor = command_without(&frontend.command, "--output-pch --output-pch=");

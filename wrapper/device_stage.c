@@ -14,7 +14,9 @@
 /* GCC 12 crashes in this pass on a struct that the host returns in registers. Binding keeps such
  * functions, which it would otherwise have inlined. */
 #define ALWAYS_DISABLED "tree-nrv"
-#define PASSES_BETWEEN_FUNCTIONS " ipa-inline ipa-cp ipa-sra ipa-pure-const ipa-modref ipa-icf"
+#define PASSES_BETWEEN_FUNCTIONS                                                           \
+    " ipa-inline ipa-cp ipa-sra ipa-pure-const ipa-modref ipa-icf tree-local-pure-const2 " \
+    "tree-modref2 tree-vrp1 tree-vrp2"
 
 struct device_compile {
     struct image image;

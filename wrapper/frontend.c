@@ -44,6 +44,16 @@ void frontend_exec(const struct frontend *frontend)
     command_exec(&frontend->command);
 }
 
+bool frontend_may_have_clause(const struct frontend *frontend, const char *sentinel)
+{
+    for (const char *at = frontend->source.data; (at = strcasestr(at, sentinel)); at++) {
+        const char *line = arena_copy(frontend->command.arena, at, strcspn(at, "\n"));
+        if (strcasestr(line, "bind") || strcasestr(line, "type("))
+            return true;
+    }
+    return false;
+}
+
 /* GCC would have seen the terminal itself. */
 static void keep_colours(struct command *command)
 {
@@ -54,12 +64,12 @@ static void keep_colours(struct command *command)
         command_add(command, "-fdiagnostics-color=always", NULL);
 }
 
-bool frontend_compiles_as_it_is(const struct frontend *frontend, const char *option)
+bool frontend_compiles_as_it_is(const struct frontend *frontend)
 {
     struct command command = command_without(&frontend->command, "");
     const struct spool said[] = {spool_of_string(command.arena, ""),
                                  spool_of_string(command.arena, "")};
-    command_add(&command, option, NULL);
+    command_add(&command, "-Wfatal-errors", NULL);
     keep_colours(&command);
     if (frontend_run(frontend, &command,
                      (struct streams){.output = said[0].fd, .error = said[1].fd}) != 0)
