@@ -157,7 +157,7 @@ void c_code_shield(const struct function *definition)
             if (at == (*each)->parameters)
                 at = unit_skip(unit, at) - 1;
             else if (unit_in(unit, at, "always_inline __always_inline__"))
-                unit_respell(unit, at, "unused");
+                unit_respell(unit, at, " ");
             else if (unit_is_cxx_word(unit, at, "constexpr"))
                 unit_respell(
                     unit, at,
@@ -185,6 +185,16 @@ static const char *code_attributes(const struct function *function)
     return text_string(&kept);
 }
 
+bool c_code_can_hide_body(const struct function *definition)
+{
+    const struct unit *unit = definition->unit;
+    FOR_EACH(line, unit->lines)
+        if (line->enclosing == definition && line->token.kind == TOKEN_PRAGMA &&
+            starts_with(token_pragma_text(unit->arena, &line->token), "acc"))
+            return false;
+    return unit_is(unit, definition->body, "{");
+}
+
 /* The routine calls the body's function under a symbol that GCC takes for another file's. */
 void c_code_hide_body(struct function *definition, const Offload__Routine *routine)
 {
@@ -199,11 +209,10 @@ void c_code_hide_body(struct function *definition, const Offload__Routine *routi
     const char *head = head_for(definition, name);
     struct text code = {.arena = arena};
     struct text closing = {.arena = arena};
-    text_printf(&code,
-                "%s{ extern void %s_unseen(void) __asm__(\"%s\");%s = "
-                "(__typeof__(__accd_body))%s_unseen; return __accd_body(%s); } ",
-                rewriting_line_marker(arena, place, true), symbol, symbol,
-                head_for(definition, "(*__accd_body)"), symbol, arguments_for(definition));
+    text_printf(&unit->prologue, "void %s_unseen(void) __asm__(\"%s\");", symbol, symbol);
+    text_printf(&code, "%s{%s = (__typeof__(__accd_body))%s_unseen; return __accd_body(%s); } ",
+                rewriting_line_marker(arena, place, true), head_for(definition, "(*__accd_body)"),
+                symbol, arguments_for(definition));
     for (token_index at = definition->name_first;
          at < definition->name_last && definition->is_qualified; at++) {
         if (unit_is_name(unit, at) && unit_is(unit, at + 1, "::")) {
@@ -235,4 +244,19 @@ void c_code_add_directive(const struct function *first_declaration)
     if (!unit->tokens.items[first_declaration->first].spelling)
         unit_surround(unit, first_declaration->first,
                       arena_printf(unit->arena, "\n#pragma acc routine seq%s", marker), "");
+}
+
+/* GCC takes the source's name from the first line, and its folder from a second that ends in "//".
+ */
+const char *c_code_write(struct unit *unit)
+{
+    const char *prologue = text_string(&unit->prologue);
+    unit->prologue = (struct text){.arena = unit->arena};
+    const char *text = unit_write(unit);
+    const int first = (int)strcspn(text, "\n");
+    const char *second_end = strchrnul(text + first + 1, '\n');
+    const char *rest = starts_with(second_end - strlen("//\""), "//\"") ? second_end : text + first;
+    return arena_printf(unit->arena, "%.*s%s%s\n%.*s%s", (int)(rest - text), text,
+                        rewriting_line_marker(unit->arena, (struct place){"<accd-cc>", 1}, true),
+                        prologue, first, text, rest);
 }

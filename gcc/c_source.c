@@ -144,8 +144,8 @@ static void add_bound_routine(struct rewriting *rewriting, const struct routine 
         record->absent_host_symbol = arena_printf(arena, "%s_host", record->anchor);
     c_code_add_anchor(function, record, &targets);
     record->lacks_device_body = definition && !routine->nohost &&
-                                unit_is(definition->unit, definition->body, "{") &&
-                                record_is_bound_everywhere(arena, record, rewriting->vendors);
+                                record_is_bound_everywhere(arena, record, rewriting->vendors) &&
+                                c_code_can_hide_body(definition);
     if (record->lacks_device_body)
         c_code_hide_body(definition, record);
     if (definition)
@@ -176,7 +176,7 @@ static void rewrite(struct rewriting *rewriting, struct unit *unit)
         if ((*each)->symbol && record_is_bound_anywhere(program->arena, record, EVERY_VENDOR))
             add_bound_routine(rewriting, *each, record);
     }
-    rewriting->output = unit_write(unit);
+    rewriting->output = c_code_write(unit);
     /* Only the assembler is to know that two of the names are one. The warnings are about `noipa`
      * on inline functions, and about what comments and macros, which are gone, would have excused.
      */

@@ -121,13 +121,16 @@ const char *ptx_prototype_text(struct arena *arena, const struct ptx_prototype *
 struct token ptx_next_symbol(struct lexer *lexer)
 {
     const char *start = lexer->at;
+    bool is_in_call = false;
     struct token token;
     while ((token = lexer_next(lexer)).kind != TOKEN_END) {
+        is_in_call |= token_is(&token, "call");
+
         if (token.kind != TOKEN_NAME || (token.start > start && strchr(".%:", token.start[-1])))
             continue;
         /* A function may well be called `exit` or `sqrt`. */
         if (*lexer->at != '.' && !token_in(&token, "bra call") &&
-            !(*lexer->at == ';' && token_in(&token, "ret exit trap brkpt")))
+            !(!is_in_call && *lexer->at == ';' && token_in(&token, "ret exit trap brkpt")))
             break;
     }
     return token;

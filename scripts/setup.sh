@@ -40,7 +40,8 @@ build() {
     local folder=$1
     shift
     install_packages gcc g++ libc6-dev cmake ninja-build pkg-config libuv1-dev libsqlite3-dev libssl-dev \
-        libzstd-dev libprotobuf-c-dev protobuf-c-compiler libjansson-dev libinih-dev uthash-dev
+        libzstd-dev libprotobuf-c-dev protobuf-c-compiler libjansson-dev libinih-dev uthash-dev \
+        libelf-dev libiberty-dev
     echo "Building in $folder"
     cmake -S . -B "$folder" -G Ninja --log-level=WARNING "$@" >/dev/null
     cmake --build "$folder" >"$folder/build.log" || { cat "$folder/build.log"; return 1; }
@@ -51,6 +52,12 @@ has_compiler() {
     local status=0
     ACCD_DISABLE=1 "$1/bin/accdctl" compile /dev/null --arch "$2" -o /dev/null 2>/dev/null || status=$?
     ((status != 3))
+}
+
+install_gcc_offloading() {
+    local version
+    version=$(gcc -dumpversion)
+    install_packages make gfortran libgomp-plugin-nvptx1 "gcc-${version%%.*}-offload-"{nvptx,amdgcn}
 }
 
 install_nvrtc_12() {

@@ -16,23 +16,27 @@ set_target_properties(vendor-caller PROPERTIES ENABLE_EXPORTS ON)
 
 set(gpu_tests gpu/driver.c gpu/values_test.c)
 add_executable(accd-tests ${gpu_tests}
+  openacc/builds_test.c openacc/offloading.c openacc/programs_test.c openacc/refusals_test.c
+  openacc/running_test.c
   preload/bypass_test.c preload/differential_test.c preload/folder_test.c preload/scripts.c
   scenarios/binding_test.c scenarios/cache_test.c scenarios/command_test.c scenarios/daemon_test.c
   scenarios/library_test.c scenarios/recorder_test.c scenarios/source_test.c
-  unit/rules_test.c unit/selection_test.c unit/settings_test.c unit/store_test.c)
-target_link_libraries(accd-tests PRIVATE test_support cache directives m)
+  unit/offload_test.c unit/rules_test.c unit/selection_test.c unit/settings_test.c
+  unit/store_test.c)
+target_link_libraries(accd-tests PRIVATE test_support cache gcc_offload m)
 list(JOIN sanitizer_link_options " " sanitizer_flags)
 target_compile_definitions(accd-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   SANITIZER_FLAGS="${sanitizer_flags}")
-add_dependencies(accd-tests accdctl fake_driver vendor-caller)
+add_dependencies(accd-tests accdctl accd-cc fake_driver vendor-caller)
 # These preload into programs that have no sanitizer.
 if(NOT ACCD_SANITIZE)
-  list(APPEND gpu_tests gpu/frameworks_test.c)
-  target_sources(accd-tests PRIVATE gpu/frameworks_test.c preload/job_test.c)
+  list(APPEND gpu_tests gpu/frameworks_test.c gpu/openacc_test.c)
+  target_sources(accd-tests PRIVATE gpu/frameworks_test.c gpu/openacc_test.c preload/job_test.c)
 endif()
 
 # What scripts/pack-gpu-tests carries. Unlike a RUNPATH, an RPATH also finds Criterion's libraries.
 add_executable(accd-gpu-tests ${gpu_tests})
 target_link_libraries(accd-gpu-tests PRIVATE test_support m)
+target_compile_definitions(accd-gpu-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_link_options(accd-gpu-tests PRIVATE -Wl,--disable-new-dtags)
-add_dependencies(accd-gpu-tests accdctl)
+add_dependencies(accd-gpu-tests accdctl accd-cc)

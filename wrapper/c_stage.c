@@ -56,7 +56,7 @@ int c_stage_run(struct arena *arena, char **words)
     if (!frontend_may_have_clause(&frontend, "pragma acc") && frontend_compiles_as_it_is(&frontend))
         return EXIT_SUCCESS;
 
-    struct command preprocessor = command_without(&frontend.command, "--output-pch --output-pch=");
+    struct command preprocessor = command_without(&frontend.command, "--output-pch");
     if (command_has(&preprocessor, "-g3 -ggdb3"))
         command_add(&preprocessor, "-dD", NULL);
     const char *text = frontend_preprocess(&frontend, preprocessor);
@@ -68,11 +68,10 @@ int c_stage_run(struct arena *arena, char **words)
     if (rewriting.program.errors > 0)
         return EXIT_FAILURE;
     /* Each object needs records of its own. GCC passes over this file, and reads the header. */
-    const char *precompiled = command_has(&frontend.command, "--output-pch=")
-                                  ? command_value(&frontend.command, "--output-pch=")
-                                  : command_value(&frontend.command, "--output-pch");
+    const char *precompiled = command_value(&frontend.command, "--output-pch");
     if (precompiled) {
-        spool_write_file(precompiled, "accd-cc does not precompile a header that has bindings.\n");
+        spool_write_file(precompiled + (*precompiled == '='),
+                         "accd-cc does not precompile a header that has bindings.\n");
         return EXIT_SUCCESS;
     }
     return compile_rewritten(&frontend, &rewriting);

@@ -1,8 +1,13 @@
 #include "wrapper/command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libiberty/libiberty.h>
+#include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "cli/relay.h"
 #include "wrapper/failure.h"
@@ -104,17 +109,50 @@ void command_exec(const struct command *command)
     command_exec_words((char **)words.items);
 }
 
-int command_run(const struct command *command, struct streams streams)
+static pid_t start(const struct command *command, struct streams streams)
 {
-    const pid_t self = getpid();
-    int status;
-    if (relay_fork_and_wait(&status))
-        return relay_end_as(status);
-    if (getpid() == self)
-        fail(EXIT_FAILURE, "cannot start %s", command->program);
+    const pid_t child = fork();
+    if (child < 0)
+        fail(EXIT_FAILURE, "cannot start %s: %s", command->program, strerror(errno));
+    if (child > 0)
+        return child;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     const int wanted[] = {streams.input, streams.output, streams.error};
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (wanted[fd])
             dup2(wanted[fd], fd);
     command_exec(command);
+}
+
+static int finish(pid_t child)
+{
+    int status = W_EXITCODE(EXIT_FAILURE, 0);
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    return status;
+}
+
+int command_run(const struct command *command, struct streams streams)
+{
+    return relay_end_as(finish(start(command, streams)));
+}
+
+bool command_succeeds_without_saying(const struct command *command, struct streams streams,
+                                     const char *unwanted, struct text *said)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        fail(EXIT_FAILURE, "cannot start %s: %s", command->program, strerror(errno));
+    streams.error = ends[1];
+    const pid_t child = start(command, streams);
+    close(ends[1]);
+    for (ssize_t got;
+         (got = TEMP_FAILURE_RETRY(read(ends[0], text_reserve(said, PIPE_BUF), PIPE_BUF))) > 0;) {
+        const size_t searched =
+            said->length > strlen(unwanted) ? said->length - strlen(unwanted) : 0;
+        text_commit(said, (size_t)got);
+        if (strstr(said->data + searched, unwanted))
+            kill(child, SIGKILL);
+    }
+    close(ends[0]);
+    return finish(child) == 0;
 }

@@ -38,5 +38,8 @@ struct streams {
 
 /* Returns its exit status. If a signal ends it, the same ends this process. */
 int command_run(const struct command *command, struct streams streams);
+/* Keeps its standard error in `said`, and ends it as soon as that has the unwanted text. */
+bool command_succeeds_without_saying(const struct command *command, struct streams streams,
+                                     const char *unwanted, struct text *said);
 _Noreturn void command_exec(const struct command *command);
 _Noreturn void command_exec_words(char **words);

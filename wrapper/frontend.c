@@ -29,18 +29,16 @@ struct frontend frontend_start(struct arena *arena, char **words)
     return frontend;
 }
 
-int frontend_run(const struct frontend *frontend, const struct command *command,
-                 struct streams streams)
+static int rewound_input(const struct frontend *frontend)
 {
-    if ((streams.input = frontend->standard_input.fd))
-        lseek(streams.input, 0, SEEK_SET);
-    return command_run(command, streams);
+    if (frontend->standard_input.fd)
+        lseek(frontend->standard_input.fd, 0, SEEK_SET);
+    return frontend->standard_input.fd;
 }
 
 void frontend_exec(const struct frontend *frontend)
 {
-    if (frontend->standard_input.fd && dup2(frontend->standard_input.fd, STDIN_FILENO) == 0)
-        lseek(STDIN_FILENO, 0, SEEK_SET);
+    dup2(rewound_input(frontend), STDIN_FILENO);
     command_exec(&frontend->command);
 }
 
@@ -67,15 +65,15 @@ static void keep_colours(struct command *command)
 bool frontend_compiles_as_it_is(const struct frontend *frontend)
 {
     struct command command = command_without(&frontend->command, "");
-    const struct spool said[] = {spool_of_string(command.arena, ""),
-                                 spool_of_string(command.arena, "")};
-    command_add(&command, "-Wfatal-errors", NULL);
+    const struct spool printed = spool_of_string(command.arena, "");
+    struct text warnings = {.arena = command.arena};
     keep_colours(&command);
-    if (frontend_run(frontend, &command,
-                     (struct streams){.output = said[0].fd, .error = said[1].fd}) != 0)
+    /* Stopping at the first error only saves time, so a message in another language does no harm.
+     */
+    if (!command_succeeds_without_saying(
+            &command, (struct streams){rewound_input(frontend), printed.fd}, "rror:", &warnings))
         return false;
-    const struct text output = spool_read(command.arena, said[0]);
-    const struct text warnings = spool_read(command.arena, said[1]);
+    const struct text output = spool_read(command.arena, printed);
     fd_write_all(STDERR_FILENO, warnings.data, warnings.length);
     return fd_write_all(STDOUT_FILENO, output.data, output.length) == 0;
 }
@@ -87,7 +85,7 @@ const char *frontend_preprocess(struct frontend *frontend, struct command comman
     command = command_without(&command, "-o -P -fsyntax-only -fdirectives-only");
     command_add(&command, "-E", NULL);
     command_add(&command, "-o", output.path);
-    if (frontend_run(frontend, &command, (struct streams){.error = warnings.fd}) != 0)
+    if (command_run(&command, (struct streams){rewound_input(frontend), .error = warnings.fd}) != 0)
         return NULL;
     text_puts(&frontend->log, spool_read(command.arena, warnings).data);
     return spool_read(command.arena, output).data;
@@ -115,7 +113,7 @@ struct rewriting frontend_start_rewriting(struct frontend *frontend, const char 
                            offload_vendors(&frontend->command));
 }
 
-const char *frontend_dependency_file(const struct frontend *frontend)
+static const char *dependency_file(const struct frontend *frontend)
 {
     const char *path = command_has(&frontend->command, "-M -MM") ? frontend->output : NULL;
     FOR_EACH(argument, frontend->command.arguments)
@@ -135,17 +133,20 @@ static void write_rules(const struct frontend *frontend, const char *rules, cons
                         const string_list *also_read)
 {
     struct arena *arena = frontend->command.arena;
-    struct text names = {.arena = arena};
-    struct text empty_rules = {.arena = arena};
-    text_puts(&names, quoted_for_make(arena, frontend->input));
-    FOR_EACH(path, *also_read) {
-        text_printf(&names, " \\\n %s", quoted_for_make(arena, *path));
+    rules = string_replace(arena, rules, stand_in, quoted_for_make(arena, frontend->input));
+    const char *first_end = rules;
+    while (*(first_end = strchrnul(first_end + (*first_end != '\0'), '\n')) &&
+           first_end[-1] == '\\')
+        continue;
+    struct text out = {.arena = arena};
+    text_add(&out, rules, (size_t)(first_end - rules));
+    FOR_EACH(path, *also_read)
+        text_printf(&out, " \\\n %s", quoted_for_make(arena, *path));
+    text_puts(&out, first_end);
+    FOR_EACH(path, *also_read)
         if (command_has(&frontend->command, "-MP"))
-            text_printf(&empty_rules, "%s:\n", quoted_for_make(arena, *path));
-    }
-    spool_write_file(frontend_dependency_file(frontend),
-                     arena_printf(arena, "%s%s", string_replace(arena, rules, stand_in, names.data),
-                                  text_string(&empty_rules)));
+            text_printf(&out, "%s:\n", quoted_for_make(arena, *path));
+    spool_write_file(dependency_file(frontend), out.data);
 }
 
 int frontend_compile(const struct frontend *frontend, struct command command, const char *text,

@@ -8,7 +8,7 @@
 #define FRONTEND_VALUED_OPTIONS                                                                 \
     "-o -I -D -U -A -J -MF -MT -MQ -include -imacros -isystem -iquote -idirafter -iprefix "     \
     "-iwithprefix -iwithprefixbefore -isysroot -imultilib -imultiarch -dumpbase -dumpbase-ext " \
-    "-dumpdir -aux-info --param -fintrinsic-modules-path --output-pch --output-pch="
+    "-dumpdir -aux-info --param -fintrinsic-modules-path --output-pch"
 #define DEPENDENCY_OPTIONS "-M -MM -MD -MMD -MF -MG -MP -MT -MQ"
 
 struct frontend {
@@ -23,9 +23,7 @@ struct frontend {
 bool frontend_is_device_source(const char *path);
 /* Becomes the program if it has no source to compile. */
 struct frontend frontend_start(struct arena *arena, char **words);
-/* Runs a variant of the command, or becomes the command as it was given. */
-int frontend_run(const struct frontend *frontend, const struct command *command,
-                 struct streams streams);
+/* Becomes the command as it was given. */
 _Noreturn void frontend_exec(const struct frontend *frontend);
 
 /* GCC rejects both clauses, so a source that it compiles has neither, and costs nothing extra.
@@ -37,8 +35,6 @@ bool frontend_may_have_clause(const struct frontend *frontend, const char *senti
 const char *frontend_preprocess(struct frontend *frontend, struct command command);
 struct rewriting frontend_start_rewriting(struct frontend *frontend, const char *text);
 
-/* Where the command writes its rules for make, or NULL. */
-const char *frontend_dependency_file(const struct frontend *frontend);
 /* Compiles `text` in place of the source, and returns the exit status. The rules for make then name
  * the source and `also_read`. */
 int frontend_compile(const struct frontend *frontend, struct command command, const char *text,
