@@ -165,10 +165,11 @@ add_executable(accdctl cli/accdctl.c cli/compile.c cli/run.c cli/stats.c)
 target_link_libraries(accdctl PRIVATE client command_support counters PkgConfig::JANSSON)
 add_dependencies(accdctl daemon accd-preload accd-worker)
 
-# libgomp keeps pointers into it, so it is never unloaded.
+
 add_library(accd-offload SHARED preload/offload.c)
 target_link_libraries(accd-offload PRIVATE client gomp_hook)
-target_link_options(accd-offload PRIVATE -Wl,-z,nodelete
+target_link_options(accd-offload PRIVATE
+
                     "-Wl,--version-script=${PROJECT_SOURCE_DIR}/preload/offload.map")
 set_target_properties(accd-offload PROPERTIES INSTALL_RPATH "")
 # It becomes part of users' programs.
@@ -193,9 +194,11 @@ add_executable(run-on-host examples/run_on_host.c)
 target_link_libraries(run-on-host PRIVATE accd ${CMAKE_DL_LIBS})
 
 if(ACCD_TESTS)
-  add_executable(accd-bench bench/bench.c bench/inputs.c bench/timing.c)
+  add_executable(accd-bench bench/bench.c bench/inputs.c bench/openacc.c bench/project.c
+                            bench/timing.c)
+  target_compile_definitions(accd-bench PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
   target_link_libraries(accd-bench PRIVATE accd protocol)
-  add_dependencies(accd-bench accdctl)
+  add_dependencies(accd-bench accdctl accd-cc)
   pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
   if(CRITERION_FOUND)
     add_subdirectory(tests)

@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/install.h"
+#include "bench/openacc.h"
 #include "bench/timing.h"
 #include "protocol/endpoint.h"
 
@@ -36,20 +37,6 @@ static int compile_one_file(bool is_preloaded, int argc, char **argv)
     return file_write(PRELOADED_TIMES, &times, sizeof times) < 0;
 }
 
-static const char *duration(double us)
-{
-    if (us == 0)
-        return "";
-    if (us < 1000)
-        return arena_printf(&arena, "%.0f µs", us);
-    return arena_printf(&arena, us < 1e4 ? "%.1f ms" : "%.0f ms", us / 1000);
-}
-
-static const char *ratio(double a, double b)
-{
-    return a == 0 ? "" : arena_printf(&arena, a < 20 * b ? "%.1fx" : "%.0fx", a / b);
-}
-
 static struct row measure(const struct input *input, bool has_ccache)
 {
     struct row row = {input};
@@ -72,24 +59,27 @@ static void print_tables(const struct row *rows, size_t count)
          "|---|---|--:|--:|--:|--:|--:|--:|");
     for (const struct row *row = rows; row < rows + count; row++)
         printf("| %s | %s | %s | %s | %s | %s | %s | %s |\n", row->input->title, row->input->arch,
-               duration(row->plain), duration(row->library_hit),
-               ratio(row->plain, row->library_hit), duration(row->ccache_hit),
-               duration(row->command_hit), ratio(row->ccache_hit, row->command_hit));
+               duration(&arena, row->plain), duration(&arena, row->library_hit),
+               ratio(&arena, row->plain, row->library_hit), duration(&arena, row->ccache_hit),
+               duration(&arena, row->command_hit),
+               ratio(&arena, row->ccache_hit, row->command_hit));
     puts("\n| source | target | `libaccd` miss | of a plain compile | `accdctl` miss | new process "
          "| of that |\n"
          "|---|---|--:|--:|--:|--:|--:|");
     for (const struct row *row = rows; row < rows + count; row++)
         printf("| %s | %s | %s | %s | %s | %s | %s |\n", row->input->title, row->input->arch,
-               duration(row->library_miss), ratio(row->library_miss, row->plain),
-               duration(row->command_miss), duration(row->new_process),
-               ratio(row->command_miss, row->new_process));
+               duration(&arena, row->library_miss), ratio(&arena, row->library_miss, row->plain),
+               duration(&arena, row->command_miss), duration(&arena, row->new_process),
+               ratio(&arena, row->command_miss, row->new_process));
     puts("\n| source | target | preload hit | faster by | preload miss | of a new process "
          "|\n|---|---|--:|--:|--:|--:|");
     for (const struct row *row = rows; row < rows + count; row++)
         printf("| %s | %s | %s | %s | %s | %s |\n", row->input->title, row->input->arch,
-               duration(row->preloaded.hit), ratio(row->plain, row->preloaded.hit),
-               duration(row->preloaded.miss), ratio(row->preloaded.miss, row->new_process));
-    printf("\nThe preload adds %s to the start of a process.\n", duration(time_preload_start()));
+               duration(&arena, row->preloaded.hit), ratio(&arena, row->plain, row->preloaded.hit),
+               duration(&arena, row->preloaded.miss),
+               ratio(&arena, row->preloaded.miss, row->new_process));
+    printf("\nThe preload adds %s to the start of a process.\n",
+           duration(&arena, time_preload_start()));
 }
 
 static void report_and_stop_daemon(void)
@@ -114,19 +104,8 @@ static bool has_compiler_for(const char *arch)
         arena_printf(&arena, "\"$ACCDCTL\" compile /dev/null --arch %s -o /dev/null", arch));
 }
 
-int main(int argc, char **argv)
+static void report_compiles(void)
 {
-    if (argc >= 4 && (equals(argv[1], IN_PLACE_OPTION) || equals(argv[1], PRELOADED_OPTION)))
-        return compile_one_file(equals(argv[1], PRELOADED_OPTION), argc - 2, argv + 2);
-    char folder[] = "/tmp/accd-bench-XXXXXX";
-    if (!mkdtemp(folder) || chdir(folder) < 0)
-        err(EXIT_FAILURE, "cannot create %s", folder);
-    setenv("ACCD_SOCKET", arena_printf(&arena, "%s/run/socket", folder), 1);
-    setenv("ACCD_CACHE_DIR", arena_printf(&arena, "%s/cache", folder), 1);
-    setenv("CCACHE_DIR", arena_printf(&arena, "%s/ccache", folder), 1);
-    setenv("AMD_COMGR_CACHE", "0", 1);
-    setenv("NVCC_APPEND_FLAGS", "-w -Xcompiler -w", 1);
-
     const input_list inputs = inputs_create(&arena, getenv("CUDA_HOME"));
     const bool has_ccache =
         command_succeeds("command -v ccache >/dev/null && command -v nvcc >/dev/null");
@@ -136,6 +115,30 @@ int main(int argc, char **argv)
         if (has_compiler_for(input->arch))
             PUSH(&arena, rows, measure(input, has_ccache));
     print_tables(rows.items, rows.count);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc >= 4 && (equals(argv[1], IN_PLACE_OPTION) || equals(argv[1], PRELOADED_OPTION)))
+        return compile_one_file(equals(argv[1], PRELOADED_OPTION), argc - 2, argv + 2);
+    if (argc == 3 && equals(argv[1], LOAD_OPTION))
+        return openacc_load(argv[2]);
+    const char *part = argc > 1 ? argv[1] : NULL;
+    if (part && !is_one_of(part, "compiles openacc"))
+        errx(EXIT_FAILURE, "usage: accd-bench [compiles | openacc]");
+    char folder[] = "/tmp/accd-bench-XXXXXX";
+    if (!mkdtemp(folder) || chdir(folder) < 0)
+        err(EXIT_FAILURE, "cannot create %s", folder);
+    setenv("ACCD_SOCKET", arena_printf(&arena, "%s/run/socket", folder), 1);
+    setenv("ACCD_CACHE_DIR", arena_printf(&arena, "%s/cache", folder), 1);
+    setenv("CCACHE_DIR", arena_printf(&arena, "%s/ccache", folder), 1);
+    setenv("AMD_COMGR_CACHE", "0", 1);
+    setenv("NVCC_APPEND_FLAGS", "-w -Xcompiler -w", 1);
+
+    if (!part || equals(part, "compiles"))
+        report_compiles();
+    if (!part || equals(part, "openacc"))
+        openacc_report(&arena);
     report_and_stop_daemon();
     folder_remove(folder);
     return EXIT_SUCCESS;

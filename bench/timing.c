@@ -132,6 +132,13 @@ static int compare_times(const void *a, const void *b)
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
+double median_us(int64_t *times_ns, size_t count)
+{
+    qsort(times_ns, count, sizeof *times_ns, compare_times);
+    const int64_t median = times_ns[count / 2];
+    return (double)median / NS_PER_US;
+}
+
 static double median_time(compile_function *compile, const struct input *input, bool misses)
 {
     static unsigned last_edition;
@@ -148,9 +155,7 @@ static double median_time(compile_function *compile, const struct input *input, 
         PUSH(&arena, times, elapsed);
     }
     expected_origin = ACCD_ORIGIN_NONE;
-    qsort(times.items, times.count, sizeof *times.items, compare_times);
-    const int64_t median = times.items[times.count / 2];
-    return (double)median / NS_PER_US;
+    return median_us(times.items, times.count);
 }
 
 double time_repeats(compile_function *compile, const struct input *input)
@@ -195,4 +200,18 @@ double time_preload_start(void)
     const double with_it = time_repeats(run_nothing, NULL);
     set_preload(false);
     return with_it - time_repeats(run_nothing, NULL);
+}
+
+const char *duration(struct arena *arena, double us)
+{
+    if (us == 0)
+        return "";
+    if (us < 1000)
+        return arena_printf(arena, "%.0f µs", us);
+    return arena_printf(arena, us < 1e4 ? "%.1f ms" : "%.0f ms", us / 1000);
+}
+
+const char *ratio(struct arena *arena, double a, double b)
+{
+    return a == 0 ? "" : arena_printf(arena, a < 20 * b ? "%.1fx" : "%.0fx", a / b);
 }

@@ -26,3 +26,7 @@ struct preloaded_times time_preloaded(const struct input *input);
 double time_preload_start(void);
 
 bool command_succeeds(const char *command);
+double median_us(int64_t *times_ns, size_t count);
+/* For the tables. Both are empty if the first time is 0. */
+const char *duration(struct arena *arena, double us);
+const char *ratio(struct arena *arena, double a, double b);

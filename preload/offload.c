@@ -1,7 +1,10 @@
 /* libaccd-offload.so, which programs built by accd-cc load as they start. */
 #include "preload/gomp_hook.h"
 
-__attribute__((constructor)) static void start(void)
+/* Not a constructor: libgomp may have been unloaded and loaded again since this library came.
+ * Programs that users have built call it by this name. */
+void accd_offload_start(void);
+void accd_offload_start(void)
 {
     gomp_hook_install();
 }

@@ -14,8 +14,12 @@ __attribute__((used)) static char client[PATH_MAX] = START_PLACEHOLDER;
 
 __attribute__((constructor(BEFORE_USERS_CONSTRUCTORS))) static void load_client(void)
 {
-    if (!dlopen(client, RTLD_LAZY) && !dlopen(strrchr(client, '/') + 1, RTLD_LAZY))
-        dlerror();
+    void *library = dlopen(client, RTLD_LAZY);
+    library = library ? library : dlopen(strrchr(client, '/') + 1, RTLD_LAZY);
+    void (*start)(void) = library ? dlsym(library, "accd_offload_start") : NULL;
+    if (start)
+        start();
+    dlerror();
 }
 
 /* GCC makes a host version of every compute region, so a `nohost` routine needs some symbol there.

@@ -5,8 +5,9 @@ OFFLOADING_SUITE(openacc_builds);
 
 static void expect_as_without(const char *compile)
 {
-    const char *command = "rm -f *.o *.d; %s%s -O2 -g -Wall -Wextra -fopenacc -frandom-seed=1 -MD "
-                          "-c; echo $?; cat *.d *.o | sha256sum";
+    const char *command =
+        "rm -f ./*.o ./*.d; %s%s -O2 -g -Wall -Wextra -fopenacc -frandom-seed=1 -MD "
+        "-c; echo $?; cat ./*.d ./*.o | sha256sum";
     const char *plain = run(command, "", compile).output;
     cr_expect_str_eq(run(command, "accd-cc ", compile).output, plain, "for %s", compile);
 }
