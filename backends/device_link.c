@@ -102,7 +102,7 @@ static bool bind_and_link(struct device_link *link, const Wire__Job *job, blob *
             if (!splice_plan(splice, ptx) ||
                 (splice->thunks.list.count > 0 && !compile_thunks(link)))
                 return false;
-            ptx = splice_write(splice);
+            ptx = job->device_link->only_checks ? "" : splice_write(splice);
         }
         inputs[i] = (struct link_input){"GCC's code", blob_with_nul(ptx)};
     }

@@ -37,18 +37,20 @@ static void must_succeed(const char *command)
         errx(EXIT_FAILURE, "this failed: %s", command);
 }
 
-/* Each run is a new process. `prefix` may use $RUN, which is never the same. */
-static double time_link(struct arena *arena, const char *prefix, const char *library)
+/* Each run is a new process. For a miss, a comment in the library's PTX is one never seen before.
+ */
+static double time_link(struct arena *arena, const char *prefix, const char *library, bool misses)
 {
-    static unsigned run;
     int64_t times[LINK_RUNS + 1];
     for (size_t i = 0; i < COUNT_OF(times); i++) {
         struct text time = {.arena = arena};
-        must_succeed(
-            arena_printf(arena,
-                         "RUN=%u; LD_LIBRARY_PATH=\"$LIBRARIES\" %s \"$BENCH\" " LOAD_OPTION
-                         " \"$PROGRAMS/%s\" 2>log || ! cat log >&2",
-                         run++, prefix, library));
+        if (i == 0 || misses)
+            must_succeed(arena_printf(
+                arena, "sed 's/END PREAMBLE/END %08zu/' \"$PROGRAMS/%s\" >timed.so", i, library));
+        must_succeed(arena_printf(arena,
+                                  "LD_LIBRARY_PATH=\"$LIBRARIES\" %s \"$BENCH\" " LOAD_OPTION
+                                  " ./timed.so 2>log || ! cat log >&2",
+                                  prefix));
         file_read(LOAD_TIME, SIZE_MAX, &time);
         memcpy(&times[i], time.data, sizeof *times);
     }
@@ -57,17 +59,17 @@ static double time_link(struct arena *arena, const char *prefix, const char *lib
 
 static void report_links(struct arena *arena, bool has_gpu)
 {
-    const double linking = time_link(arena, "CUDA_CACHE_DISABLE=1", "libplain.so");
+    must_succeed("ln -s /dev/null " FAKE_DRIVER_MODULE);
+    const double linking = time_link(arena, "CUDA_CACHE_DISABLE=1", "libplain.so", false);
     const char *const ways[][3] = {
         {"accd-cc, bound to CUDA code: hit", "", "libbound.so"},
         {"plain GCC under the preload: hit", "LD_PRELOAD=\"$PRELOAD\"", "libplain.so"},
-        {"accd-cc, bound to CUDA code: miss", "CUDA_HOME=\"$CUDA_HOME\" NVJITLINK_EDITION=$RUN",
-         "libbound.so"},
+        {"accd-cc, bound to CUDA code: miss", "", "libbound.so"},
         {"the driver's own cache: hit", "CUDA_CACHE_PATH=driver-cache", "libplain.so"}};
     printf("\n| device link | time | faster by |\n|---|--:|--:|\n| linked by %s | %s | |\n",
            has_gpu ? "the driver" : "nvJitLink, in the stand-in driver", duration(arena, linking));
     for (size_t i = 0; i < COUNT_OF(ways) - !has_gpu; i++) {
-        const double time = time_link(arena, ways[i][1], ways[i][2]);
+        const double time = time_link(arena, ways[i][1], ways[i][2], ends_with(ways[i][0], "miss"));
         printf("| %s | %s | %s |\n", ways[i][0], duration(arena, time),
                ratio(arena, linking, time));
     }

@@ -43,7 +43,7 @@ static const struct language languages[] = {
      "next(grid.size());\n"
      "std::map<int, double> history;\nfloat *u = grid.data(), *v = next.data();\ndouble change = "
      "1;\n" C_SWEEP "history[step] = change;\n}\nstd::sort(next.begin(), next.end());\nstd::cout "
-                    "<< next.back() << '\\n';\nreturn history;\n}\n",
+     "<< next.back() << '\\n';\nreturn history;\n}\n",
      "", "int main() {}\n"},
     {"Fortran", "gfortran", "F90", "shared.F90", "module shared\ncontains\n",
      "real function flux@(x)\n#ifdef UNBOUND\n!$acc routine seq\n#else\n!$acc routine seq "

@@ -187,7 +187,8 @@ static struct token take_code(struct lexer *lexer)
         return take(lexer, *at == '"' ? TOKEN_STRING : TOKEN_CHARACTER, skip_quoted(at));
     if (starts_with(at, "..."))
         return take(lexer, TOKEN_PUNCTUATION, at + 3);
-    const bool is_pair = at[1] && at[1] != ' ' && word_in(":: -> <= >= == != << &&", at, 2);
+    const bool is_pair = (at[1] == ':' || at[1] == '&' || (at[1] >= '<' && at[1] <= '>')) &&
+                         word_in(":: -> <= >= == != << &&", at, 2);
     return take(lexer, TOKEN_PUNCTUATION, at + (is_pair ? 2 : 1));
 }
 

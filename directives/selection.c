@@ -42,20 +42,31 @@ static const char *two_levels(struct arena *arena, const struct target *device, 
                         level_name(a), level_name(b), device->arch);
 }
 
-const char *selection_for(struct arena *arena, const struct routine_directive *directive,
-                          const struct target *device, struct selection *ret)
+/* A device type that is named twice gets the clauses of both groups. */
+const bool *selection_find_groups(struct arena *arena, const struct routine_directive *directive,
+                                  const struct target *device)
 {
     enum specificity best = NO_MATCH;
-    const char *type = NULL;
+    const char *type;
     FOR_EACH(group, directive->groups) {
         const enum specificity one = specificity_of(arena, group, device, &type);
         best = one > best ? one : best;
     }
-    /* A device type that is named twice gets the clauses of both groups. */
+    bool *applies = ARENA_NEW(arena, bool, directive->groups.count);
+    for (size_t i = 0; i < directive->groups.count && best != NO_MATCH; i++)
+        applies[i] = specificity_of(arena, &directive->groups.items[i], device, &type) == best;
+    return applies;
+}
+
+const char *selection_for(struct arena *arena, const struct routine_directive *directive,
+                          const struct target *device, struct selection *ret)
+{
+    const bool *applies = selection_find_groups(arena, directive, device);
+
     struct clause_group specific = {0};
     const char *chosen_type = NULL;
     FOR_EACH(group, directive->groups) {
-        if (best == NO_MATCH || specificity_of(arena, group, device, &type) != best)
+        if (!applies[group - directive->groups.items])
             continue;
         if (specific.level && group->level)
             return two_levels(arena, device, specific.level, group->level);
@@ -63,7 +74,7 @@ const char *selection_for(struct arena *arena, const struct routine_directive *d
             return arena_printf(arena, "more than one 'bind' clause applies to %s", device->arch);
         specific.level = group->level ? group->level : specific.level;
         specific.bind = group->bind.name ? group->bind : specific.bind;
-        chosen_type = type;
+        specificity_of(arena, group, device, &chosen_type);
     }
     const struct clause_group *defaults = &directive->groups.items[0];
     if (specific.level && defaults->level && !is_same_clause(specific.level, defaults->level))

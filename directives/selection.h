@@ -16,6 +16,9 @@ enum specificity { NO_MATCH, ANY_DEVICE, DEFAULT_DEVICE, VENDOR, FAMILY, PROCESS
 
 enum specificity selection_specificity(struct arena *arena, const char *type,
                                        const struct target *device);
+/* For each group, whether it is among the most specific that match. The defaults never are. */
+const bool *selection_find_groups(struct arena *arena, const struct routine_directive *directive,
+                                  const struct target *device);
 /* Returns NULL, or why the clauses contradict each other on this device. */
 const char *selection_for(struct arena *arena, const struct routine_directive *directive,
                           const struct target *device, struct selection *ret);

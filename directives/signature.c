@@ -139,6 +139,9 @@ static void spell_named_type(struct speller speller, const char *name, struct te
         {"int64_t std::int64_t", "long long"},   {"uint64_t std::uint64_t", "unsigned long long"},
     };
     const struct type_name *type = scan_find_type(speller.unit, speller.scope, name);
+    /* The C library's types are in both namespaces. */
+    if (!type && starts_with(name, "std::") && ends_with(name, "_t"))
+        type = scan_find_type(speller.unit, speller.scope, name + strlen("std"));
     const bool may_expand = type && ++speller.tally->expansions < EXPANSION_LIMIT;
     if (may_expand)
         speller.scope = type->scope;

@@ -28,13 +28,33 @@ static token_index match_brackets(struct unit *unit)
     return open;
 }
 
+static bool opens_hidden_block(const struct unit *unit, const struct token *token)
+{
+    return unit->hidden_folder && *token->start == '{' &&
+           strstr(token->place.file, unit->hidden_folder) &&
+           unit->tokens.items[unit->tokens.count - 2].token.kind != TOKEN_STRING; /* extern "C" */
+}
+
+/* Returns its closing brace. */
+static struct token skip_block(struct lexer *lexer)
+{
+    struct token token;
+    int depth = 1;
+    do {
+        token = lexer_next(lexer);
+        depth += (*token.start == '{') - (*token.start == '}');
+    } while (depth > 0 && token.kind != TOKEN_END);
+    return token;
+}
+
 token_index unit_tokenize(struct unit *unit)
 {
     struct lexer lexer = lexer_start(unit->arena, unit->text, unit->name);
+
     PUSH(unit->arena, unit->tokens, (struct unit_token){.token = {"", 0, TOKEN_END, lexer.place}});
-    struct token token;
+    struct token token = unit->tokens.items[0].token;
     do {
-        token = lexer_next(&lexer);
+        token = opens_hidden_block(unit, &token) ? skip_block(&lexer) : lexer_next(&lexer);
         unit->end = (token_index)unit->tokens.count;
         if (token.kind == TOKEN_PRAGMA || token.kind == TOKEN_MACRO)
             PUSH(unit->arena, unit->lines,
@@ -181,6 +201,7 @@ static const char *write_edit(struct text *text, const char *copied, const struc
 char *unit_write(const struct unit *unit)
 {
     struct text text = {.arena = unit->arena};
+    text_reserve(&text, strlen(unit->text) + unit->prologue.length + unit->epilogue.length);
     text_add(&text, unit->prologue.data, unit->prologue.length);
     const struct unit_token *tokens = unit->tokens.items;
     const char *copied = unit->text;
@@ -198,7 +219,8 @@ char *unit_write(const struct unit *unit)
         if (tokens[at].dropped || tokens[at].spelling)
             copied = write_edit(&text, copied, &tokens[at]);
     }
-    text_printf(&text, "%s\n", copied);
+    text_puts(&text, copied);
+    text_puts(&text, "\n");
     text_add(&text, unit->epilogue.data, unit->epilogue.length);
     return text.data;
 }

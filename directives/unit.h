@@ -91,6 +91,9 @@ struct unit {
     const char *text;
     const char *vendor_header;
     bool is_c;
+    /* If set, what is between braces in files below such a folder gets no tokens. */
+    const char *hidden_folder;
+
     VECTOR(struct unit_token) tokens;
     token_index end;
     VECTOR(struct line) lines;

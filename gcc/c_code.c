@@ -256,7 +256,10 @@ const char *c_code_write(struct unit *unit)
     const int first = (int)strcspn(text, "\n");
     const char *second_end = strchrnul(text + first + 1, '\n');
     const char *rest = starts_with(second_end - strlen("//\""), "//\"") ? second_end : text + first;
-    return arena_printf(unit->arena, "%.*s%s%s\n%.*s%s", (int)(rest - text), text,
-                        rewriting_line_marker(unit->arena, (struct place){"<accd-cc>", 1}, true),
-                        prologue, first, text, rest);
+    struct text out = {.arena = unit->arena};
+    text_printf(&out, "%.*s%s%s\n%.*s", (int)(rest - text), text,
+                rewriting_line_marker(unit->arena, (struct place){"<accd-cc>", 1}, true), prologue,
+                first, text);
+    text_puts(&out, rest);
+    return out.data;
 }

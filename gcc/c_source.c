@@ -4,7 +4,11 @@
 #include "directives/scan.h"
 #include "directives/signature.h"
 #include "gcc/c_code.h"
+#include "gcc/constructs.h"
 #include "gcc/image.h"
+
+/* Most of a C++ source, and of no use here: CUDA code has none of its types. */
+#define STANDARD_LIBRARY_FOLDER "/include/c++/"
 
 static bool is_for_us(const struct unit *unit, const struct line *line)
 {
@@ -69,7 +73,8 @@ static struct function *find_declared(struct program *program, struct binding *b
         has_doubt |= (*each)->is_template || !signature_is_certain(*each);
         binding->candidate = !match && (*each)->is_template ? *each : binding->candidate;
     }
-    if (has_doubt || equals(signature_text(own), signature_text(binding->candidate)))
+    if (has_doubt || signature_is_spelt_alike(program->arena, signature_text(own),
+                                              signature_text(binding->candidate)))
         return binding->candidate;
     targets_report_mismatch(program, binding);
     return NULL;
@@ -139,13 +144,13 @@ static void add_bound_routine(struct rewriting *rewriting, const struct routine 
     struct function *definition = symbol_definition(routine->symbol, NULL);
     const anchored_targets targets = find_targets(rewriting, routine, record);
     describe(function, record);
-    record->anchor = (char *)rewriting_anchor(rewriting, rewriting->routines.count);
-    if (routine->nohost)
-        record->absent_host_symbol = arena_printf(arena, "%s_host", record->anchor);
-    c_code_add_anchor(function, record, &targets);
     record->lacks_device_body = definition && !routine->nohost &&
                                 record_is_bound_everywhere(arena, record, rewriting->vendors) &&
                                 c_code_can_hide_body(definition);
+    record->anchor = (char *)rewriting_anchor(rewriting, message_pack(arena, &record->base));
+    if (routine->nohost)
+        record->absent_host_symbol = arena_printf(arena, "%s_host", record->anchor);
+    c_code_add_anchor(function, record, &targets);
     if (record->lacks_device_body)
         c_code_hide_body(definition, record);
     if (definition)
@@ -177,13 +182,28 @@ static void rewrite(struct rewriting *rewriting, struct unit *unit)
             add_bound_routine(rewriting, *each, record);
     }
     rewriting->output = c_code_write(unit);
-    /* Only the assembler is to know that two of the names are one. The warnings are about `noipa`
-     * on inline functions, and about what comments and macros, which are gone, would have excused.
-     */
+    /* About `noipa` on inline functions, and what comments and macros would have excused. */
     string_split(program->arena,
-                 "-fno-lto -Wno-attributes -Wimplicit-fallthrough=0 -Wno-misleading-indentation "
+                 "-Wno-attributes -Wimplicit-fallthrough=0 -Wno-misleading-indentation "
                  "-Wno-tautological-compare",
                  " ", &rewriting->options);
+    /* Only the assembler is to know that a hidden body has two names. */
+    if (rewriting->routines.count > 0)
+        PUSH(program->arena, rewriting->options, "-fno-lto");
+}
+
+static bool rewrite_construct(struct rewriting *rewriting, struct line *line)
+{
+    struct arena *arena = rewriting->program.arena;
+    const char *pragma =
+        line->token.kind == TOKEN_PRAGMA ? token_pragma_text(arena, &line->token) : "";
+    const char *chosen =
+        starts_with(pragma, "acc ")
+            ? constructs_rewrite(rewriting, line->token.place, pragma + strlen("acc "))
+            : NULL;
+    if (chosen)
+        line->spelling = arena_printf(arena, "#pragma acc %s", chosen);
+    return chosen != NULL;
 }
 
 void c_source_rewrite(struct rewriting *rewriting, bool is_c)
@@ -194,7 +214,8 @@ void c_source_rewrite(struct rewriting *rewriting, bool is_c)
                           .name = rewriting->name,
                           .text = rewriting->text,
                           .vendor_header = "",
-                          .is_c = is_c};
+                          .is_c = is_c,
+                          .hidden_folder = STANDARD_LIBRARY_FOLDER};
     struct text unheard = {.arena = arena};
     /* GCC says better what is wrong with the brackets. */
     if (!program_scan_unit(&(struct program){.arena = arena, .log = &unheard}, unit))
@@ -202,7 +223,7 @@ void c_source_rewrite(struct rewriting *rewriting, bool is_c)
     program_add_unit(&rewriting->program, unit);
     bool is_needed = false;
     FOR_EACH(line, unit->lines)
-        is_needed |= is_for_us(unit, line);
+        is_needed |= is_for_us(unit, line) || rewrite_construct(rewriting, line);
     if (is_needed)
         rewrite(rewriting, unit);
     program_release(&rewriting->program);

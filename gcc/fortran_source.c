@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "gcc/constructs.h"
 #include "gcc/fortran_dump.h"
 
 enum { FIRST_WITH_NOINLINE = 13 };
@@ -77,9 +78,18 @@ static void add_routine(struct fortran_source *source, struct fortran_routine ro
     PUSH(arena, source->rewriting.routines, routine.record);
 }
 
+static void replace_directive(const struct fortran_source *source,
+                              const struct fortran_statement *statement, const char *directive)
+{
+    const char *lines =
+        fortran_text_format(&source->text, arena_printf(source->text.arena, "!$acc %s", directive));
+    for (size_t i = statement->first_line; i <= statement->last_line; i++)
+        source->text.lines.items[i].replacement = i == statement->first_line ? lines : "";
+}
+
 /* Returns NULL, or what is wrong with it. */
-static const char *rewrite_directive(struct fortran_source *source,
-                                     const struct fortran_statement *statement, const char *clauses)
+static const char *rewrite_routine(struct fortran_source *source,
+                                   const struct fortran_statement *statement, const char *clauses)
 {
     struct arena *arena = source->text.arena;
     struct routine_directive directive;
@@ -104,13 +114,8 @@ static const char *rewrite_directive(struct fortran_source *source,
         record_new(arena, name, lines[statement->first_line].place, &devices, selections,
                    source->rewriting.vendors),
         scope, find_named(source, scope, name), directive.nohost};
-    for (size_t i = statement->first_line; i <= statement->last_line; i++)
-        lines[i].replacement =
-            i > statement->first_line
-                ? ""
-                : fortran_text_format(
-                      &source->text,
-                      arena_printf(arena, "!$acc routine%s",
+    replace_directive(source, statement,
+                      arena_printf(arena, "routine%s",
                                    rewriting_clauses(arena, &directive, routine.record->level)));
     if (!record_is_bound_anywhere(arena, routine.record, EVERY_VENDOR))
         return NULL;
@@ -150,6 +155,27 @@ static void add_probe(struct fortran_source *source)
     source->probe = fortran_text_write(&source->text);
 }
 
+/* Returns whether it is one that GCC would reject. */
+static bool rewrite_directive(struct fortran_source *source,
+                              const struct fortran_statement *statement)
+{
+    struct program *program = &source->rewriting.program;
+    const struct place place = source->text.lines.items[statement->first_line].place;
+    const char *text = normalize(program->arena, statement->text);
+    if (!fortran_accept(&text, "routine")) {
+        const char *chosen = constructs_rewrite(&source->rewriting, place, text);
+        if (chosen)
+            replace_directive(source, statement, chosen);
+        return chosen != NULL;
+    }
+    if (!rewriting_is_needed_for(program->arena, text))
+        return false;
+    const char *problem = rewrite_routine(source, statement, text);
+    if (problem)
+        program_error(program, place, "%s", problem);
+    return true;
+}
+
 void fortran_source_rewrite(struct fortran_source *source)
 {
     struct rewriting *rewriting = &source->rewriting;
@@ -157,22 +183,14 @@ void fortran_source_rewrite(struct fortran_source *source)
     fortran_text_read(&source->text, rewriting->text, rewriting->name);
     source->scopes = fortran_scopes_find(&source->text);
     bool is_needed = false;
-    FOR_EACH(statement, source->text.statements) {
-        const char *clauses = statement->text;
-        if (!statement->is_directive || !fortran_accept(&clauses, "routine") ||
-            !rewriting_is_needed_for(arena, clauses = normalize(arena, clauses)))
-            continue;
-        is_needed = true;
-        const char *problem = rewrite_directive(source, statement, clauses);
-        if (problem)
-            program_error(&rewriting->program,
-                          source->text.lines.items[statement->first_line].place, "%s", problem);
-    }
+    FOR_EACH(statement, source->text.statements)
+        is_needed |= statement->is_directive && rewrite_directive(source, statement);
     if (is_needed)
         rewriting->output = fortran_text_write(&source->text);
     if (source->routines.count == 0)
         return;
-    const char *anchor = rewriting_anchor(rewriting, 0);
+    const char *anchor =
+        rewriting_anchor(rewriting, blob_of(rewriting->output, strlen(rewriting->output)));
     rewriting->output = arena_printf(arena, "%s%s", rewriting->output, anchor_unit(source, anchor));
     FOR_EACH(routine, source->routines)
         routine->record->anchor = (char *)external_symbol(source, anchor);

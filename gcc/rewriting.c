@@ -2,10 +2,11 @@
 
 #include <inttypes.h>
 
-const char *rewriting_anchor(const struct rewriting *rewriting, size_t number)
+const char *rewriting_anchor(const struct rewriting *rewriting, blob identity)
 {
-    return arena_printf(rewriting->program.arena, RECORD_ANCHOR "_%016" PRIx64 "_%zu",
-                        rewriting->hash, number);
+    return arena_printf(
+        rewriting->program.arena, RECORD_ANCHOR "_%016" PRIx64,
+        fnv_add(FNV_START + rewriting->routines.count, identity.data, identity.len));
 }
 
 const char *rewriting_line_marker(struct arena *arena, struct place place, bool is_ours)
@@ -35,11 +36,7 @@ struct rewriting rewriting_start(struct text *log, const char *name, const char 
                                  struct vendor_set vendors)
 {
     struct rewriting rewriting = {
-        {.arena = log->arena, .role = PROGRAM_IS_FOR_GCC, .log = log},
-        name,
-        text,
-        vendors,
-        fnv_add(fnv_add_string(FNV_START, text), &vendors, sizeof vendors)};
+        {.arena = log->arena, .role = PROGRAM_IS_FOR_GCC, .log = log}, name, text, vendors};
     target_parse(log->arena, "host", &rewriting.program.target);
     return rewriting;
 }

@@ -8,7 +8,6 @@ struct rewriting {
     const char *name;
     const char *text;
     struct vendor_set vendors; /* those that this compile offloads to */
-    uint64_t hash;
 
     const char *output;  /* NULL if the source has neither clause */
     string_list options; /* for the compiler, to keep it from seeing through bound routines */
@@ -17,8 +16,8 @@ struct rewriting {
 
 struct rewriting rewriting_start(struct text *log, const char *name, const char *text,
                                  struct vendor_set vendors);
-/* A name that no other source's anchor has. */
-const char *rewriting_anchor(const struct rewriting *rewriting, size_t number);
+/* The name of the next anchor. Those of two sources differ if their `identity` does. */
+const char *rewriting_anchor(const struct rewriting *rewriting, blob identity);
 /* A line that gives the next one its place. `is_ours` silences warnings until the next. */
 const char *rewriting_line_marker(struct arena *arena, struct place place, bool is_ours);
 /* Whether a `routine` directive's clauses include `bind` or `device_type`. */

@@ -5,7 +5,10 @@
 #include "cli/output.h"
 #include "gcc/c_source.h"
 #include "wrapper/embedding.h"
+#include "wrapper/includes.h"
 #include "wrapper/stages.h"
+
+enum { GUESSED_HEADER_LIMIT = 200 };
 
 /* The object of a device source has nothing but a record. */
 static int embed(const struct frontend *frontend)
@@ -28,6 +31,23 @@ static int embed(const struct frontend *frontend)
     if (status == 0)
         frontend_finish(frontend, &(struct rewriting){0}, &output);
     return status;
+}
+
+/* Otherwise GCC would parse all the headers before it, only to fail. */
+static bool may_have_clause(const struct frontend *frontend)
+{
+    struct arena *arena = frontend->command.arena;
+    struct includes includes = includes_start(&frontend->command);
+    struct text content = frontend->source;
+    const char *path = frontend->input;
+    for (size_t i = 0; !frontend_may_have_clause(arena, text_string(&content), "pragma acc"); i++) {
+        includes_rename(&includes, path_folder(arena, path), content.data, "");
+        if (i == includes.headers.count || i == GUESSED_HEADER_LIMIT)
+            return false;
+        content = (struct text){.arena = arena};
+        file_read(path = includes.headers.items[i].path, SIZE_MAX, &content);
+    }
+    return true;
 }
 
 static int compile_rewritten(const struct frontend *frontend, const struct rewriting *rewriting)
@@ -53,7 +73,7 @@ int c_stage_run(struct arena *arena, char **words)
         return embed(&frontend);
     if (!command_has(&frontend.command, "-fopenacc") || command_has(&frontend.command, "-E"))
         frontend_exec(&frontend);
-    if (!frontend_may_have_clause(&frontend, "pragma acc") && frontend_compiles_as_it_is(&frontend))
+    if (!may_have_clause(&frontend) && frontend_compiles_as_it_is(&frontend))
         return EXIT_SUCCESS;
 
     struct command preprocessor = command_without(&frontend.command, "--output-pch");

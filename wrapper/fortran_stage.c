@@ -141,14 +141,15 @@ int fortran_stage_run(struct arena *arena, char **words)
     if (!command_has(&frontend.command, "-fopenacc") ||
         (command_has(&frontend.command, "-E") && !only_lists))
         frontend_exec(&frontend);
-    if (!frontend_may_have_clause(&frontend, "$acc") && frontend_compiles_as_it_is(&frontend))
+    if (!frontend_may_have_clause(arena, frontend.source.data, "$acc") &&
+        frontend_compiles_as_it_is(&frontend))
         return EXIT_SUCCESS;
 
     const char *text = read_source(&frontend);
     struct fortran_source source = start_source(&frontend, text ? text : "");
     const struct program *program = &source.rewriting.program;
     fortran_source_rewrite(&source);
-    if (!source.rewriting.output)
+    if (!source.rewriting.output && program->errors == 0)
         frontend_exec(&frontend);
     struct text assembly;
     const string_list also_read = files_read(&frontend, &source);

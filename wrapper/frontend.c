@@ -42,10 +42,10 @@ void frontend_exec(const struct frontend *frontend)
     command_exec(&frontend->command);
 }
 
-bool frontend_may_have_clause(const struct frontend *frontend, const char *sentinel)
+bool frontend_may_have_clause(struct arena *arena, const char *source, const char *sentinel)
 {
-    for (const char *at = frontend->source.data; (at = strcasestr(at, sentinel)); at++) {
-        const char *line = arena_copy(frontend->command.arena, at, strcspn(at, "\n"));
+    for (const char *at = source; (at = strcasestr(at, sentinel)); at++) {
+        const char *line = arena_copy(arena, at, strcspn(at, "\n"));
         if (strcasestr(line, "bind") || strcasestr(line, "type("))
             return true;
     }

@@ -29,8 +29,8 @@ _Noreturn void frontend_exec(const struct frontend *frontend);
 /* GCC rejects both clauses, so a source that it compiles has neither, and costs nothing extra.
  * Returns whether the command has succeeded; if not, it has said nothing. */
 bool frontend_compiles_as_it_is(const struct frontend *frontend);
-/* A guess from the source's own lines, which only saves trying that. */
-bool frontend_may_have_clause(const struct frontend *frontend, const char *sentinel);
+/* A guess from lines that have the sentinel, which only saves trying that. */
+bool frontend_may_have_clause(struct arena *arena, const char *source, const char *sentinel);
 /* Returns NULL if that fails. Its warnings go to the log. */
 const char *frontend_preprocess(struct frontend *frontend, struct command command);
 struct rewriting frontend_start_rewriting(struct frontend *frontend, const char *text);

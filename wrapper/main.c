@@ -12,7 +12,7 @@ enum { USAGE_ERROR = 2 };
 
 static const char help[] =
     "Usage: accd-cc [--device-option=OPTION]... COMPILER [ARGUMENT]...\n"
-    "Runs gcc, g++ or gfortran with OpenACC's bind and device_type on routine directives.\n"
+    "Runs gcc, g++ or gfortran with OpenACC's bind and device_type clauses.\n"
     "Inputs that end in .cu are embedded as device source.\n\n"
     "  --device-option=OPTION  at the link, an option with which NVRTC compiles those inputs\n"
     "  --help, --version\n\n"

@@ -17,7 +17,8 @@ extern "C" __device__ vector pull_cuda(const body *bodies, int count, body self)
         /* A body in one load, through the read-only cache. */
         const float4 other = __ldg(reinterpret_cast<const float4 *>(bodies) + i);
         const float x = other.x - self.x, y = other.y - self.y, z = other.z - self.z;
-        const float inverse = approximate_inverse_root(fmaf(x, x, fmaf(y, y, fmaf(z, z, SOFTENING))));
+        const float inverse =
+            approximate_inverse_root(fmaf(x, x, fmaf(y, y, fmaf(z, z, SOFTENING))));
         const float strength = other.w * inverse * inverse * inverse;
         sum = {fmaf(x, strength, sum.x), fmaf(y, strength, sum.y), fmaf(z, strength, sum.z)};
     }

@@ -171,3 +171,33 @@ Test(openacc_programs, radeon_is_bound_at_the_link)
     expect_contains(refused.output, "main.c:1: error: cannot bind 'f' to 'fast': on radeon a "
                                     "target must be a routine of this program");
 }
+
+Test(openacc_programs, compute_constructs_get_the_clauses_of_their_gpu)
+{
+    put_file(
+        "a.c",
+        "void f(float *a, int n) {\n#pragma acc parallel loop copy(a[:n]) num_gangs(1), "
+        "vector_length(32) \\\n"
+        "device_type(nvidia) num_gangs(77) dtype(*) num_gangs(55) device_type(host) num_gangs(9)\n"
+        "for (int i = 0; i < n; i++) a[i] = 1;\n}\n");
+    put_file("a.f90", "subroutine f(a)\nreal a(9)\n!$acc parallel loop copy(a) num_gangs(1), "
+                      "vector_length(32) &\n"
+                      "!$acc device_type(nvidia) NUM_GANGS(77) dtype(*) num_gangs(55) "
+                      "device_type(host) num_gangs(9)\n"
+                      "do i = 1, 9\na(i) = 1\nend do\nend\n");
+    for (const char *const *source = STRINGS("a.c", "a.f90"); *source; source++) {
+        const char *command = format(
+            "accd-cc gfortran -fopenacc -c %s -fdump-tree-gimple=stdout -foffload=", *source);
+        const char *for_nvidia = must_run("%snvptx-none", command);
+        cr_expect(strstr(for_nvidia, "num_gangs(77)") && strstr(for_nvidia, "vector_length(32)"),
+                  "%s", for_nvidia);
+        expect_contains(must_run("%samdgcn-amdhsa", command), "num_gangs(55)");
+        const struct ran both = run("%snvptx-none,amdgcn-amdhsa", command);
+        cr_expect_eq(both.status, 1);
+        expect_contains(both.output, "error: GCC compiles this directive once for all GPUs, but "
+                                     "nvidia and radeon get different clauses");
+    }
+    put_file("a.c", "void f(int n) {\n#pragma acc kernels device_type(nvidia) copy(n)\n;}\n");
+    expect_contains(run("accd-cc gcc -fopenacc -c a.c").output,
+                    "a.c:2: error: 'copy' may not follow 'device_type'");
+}

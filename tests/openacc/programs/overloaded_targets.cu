@@ -1,6 +1,7 @@
 #include "shapes.h"
 
-namespace physics {
+namespace physics
+{
 template <class T, int N = 3> struct vec {
     T v[N];
 };
@@ -21,7 +22,8 @@ __device__ float length_cuda(vec<float, 3> v)
 }
 } // namespace physics
 
-namespace cuda {
+namespace cuda
+{
 __device__ void scale(pair &p, const float &by)
 {
     p.x = p.y * by + 2004.5f;

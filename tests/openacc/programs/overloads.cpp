@@ -5,7 +5,8 @@
 #include "shapes.h"
 #include "verdict.h"
 
-namespace physics {
+namespace physics
+{
 template <class T, int N = 3> struct vec {
     T v[N];
 };
@@ -43,7 +44,8 @@ void physics::scale(pair &p, const float &by)
     p.x = std::vector<float>(1, by).back() + 1004.5f;
 }
 
-namespace {
+namespace
+{
 #pragma acc routine seq
 float other(int n)
 {

@@ -2,8 +2,11 @@
 
 #include "shapes.h"
 
-#define ADDING(name, constant) \
-    extern "C" __device__ float name(float x) { return x + constant; }
+#define ADDING(name, constant)                \
+    extern "C" __device__ float name(float x) \
+    {                                         \
+        return x + constant;                  \
+    }
 
 ADDING(header_cuda, 2001.5f)
 ADDING(plain_cuda, 2002.5f)
@@ -24,9 +27,11 @@ __device__ pair turn_cuda(pair p)
     return {p.y + 2009.5f, p.x};
 }
 
-__device__ box grow_cuda(signed char step, box b, bool doubles, int64_t offset, const double *weights)
+__device__ box grow_cuda(signed char step, box b, bool doubles, int64_t offset,
+                         const double *weights)
 {
-    b.corners[2].y = (float)(step * SCALE * doubles + offset + weights[1] + b.weight + b.tag) * b.corners[1].x;
+    b.corners[2].y =
+        (float)(step * SCALE * doubles + offset + weights[1] + b.weight + b.tag) * b.corners[1].x;
     b.corners[2].y += 2010.5f;
     return b;
 }
