@@ -65,7 +65,7 @@ install_nvrtc_12() {
 }
 
 install_nvrtc_13() {
-    install_from_conda nvrtc-13 cuda-nvrtc=13.0 libnvjitlink=13.0
+    install_from_conda nvrtc-13 cuda-nvrtc=13.0 libnvjitlink=13.0 cuda-cudart-dev=13.0
 }
 
 install_hiprtc() {

@@ -5,6 +5,9 @@ add_library(fake_driver SHARED support/fake_driver.c)
 target_compile_options(fake_driver PRIVATE -fno-sanitize=all)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/fake-driver")
+# Without an AMD GPU, the real library of this name can make libgomp end a program.
+file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/fake-driver")
+file(CREATE_LINK libcuda.so.1 "${CMAKE_CURRENT_BINARY_DIR}/fake-driver/libhsa-runtime64.so.1" SYMBOLIC)
 configure_file(../examples/normalize.c normalize.c COPYONLY)
 
 configure_file(gpu/frameworks.py frameworks.py COPYONLY)

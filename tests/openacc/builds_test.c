@@ -1,4 +1,6 @@
 /* accd-cc in the ways that builds use a compiler. */
+#include <stdlib.h>
+
 #include "tests/openacc/offloading.h"
 
 OFFLOADING_SUITE(openacc_builds);
@@ -167,4 +169,19 @@ Test(openacc_builds, its_own_command_line)
     const struct ran absent = run("accd-cc 'no\033such' -fopenacc");
     cr_expect_eq(absent.status, 127);
     expect_contains(absent.output, "cannot run no?such");
+}
+
+Test(openacc_builds, a_toolkits_headers_come_from_the_node)
+{
+    need(getenv("ACCD_TEST_NVRTC_13") != NULL, "NVRTC 13");
+    setenv("ACCD_NVRTC", getenv("ACCD_TEST_NVRTC_13"), 1);
+    put_file("main.c", BOUND_F CALLS_F);
+    put_file("fast.cu", "#include <cuda_fp16.h>\n#include <cuda/std/limits>\nextern \"C\" "
+                        "__device__ float fast(float x) {\n"
+                        "return __half2float(__float2half(x)) + "
+                        "(cuda::std::numeric_limits<float>::radix + 1999.5f); }\n");
+    must_run("accd-cc gcc " FLAGS
+             " -I$(dirname $(realpath $ACCD_NVRTC))/../include main.c fast.cu -o main");
+    cr_expect_lt(get_file("main").length, 100000);
+    cr_expect_str_eq(constants_of("./main"), "2001.5");
 }

@@ -32,7 +32,7 @@ const char *on_gpu(const char *arch)
 
 const char *on_host(void)
 {
-    return format("%s ACC_DEVICE_TYPE=host", sanitizers());
+    return format("%s ACC_DEVICE_TYPE=host", on_gpu("sm_80"));
 }
 
 const char *loaded_constants(void)
