@@ -119,7 +119,7 @@ const char *selection_check(struct arena *arena, const struct routine_directive 
     device_list devices = {0};
     selection_add_devices(arena, directive, &devices);
     FOR_EACH(device, devices) {
-        struct selection selection;
+        struct selection selection = {0};
         const char *problem = selection_for(arena, directive, device, &selection);
         if (problem)
             return problem;

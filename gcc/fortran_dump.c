@@ -116,7 +116,7 @@ struct layout {
 
 static void align(struct layout *layout, uint64_t alignment)
 {
-    layout->size = (layout->size + alignment - 1) / alignment * alignment;
+    layout->size = (layout->size + alignment - 1) & -alignment;
     layout->alignment = alignment > layout->alignment ? alignment : layout->alignment;
 }
 

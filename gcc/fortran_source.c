@@ -10,9 +10,10 @@ enum { FIRST_WITH_NOINLINE = 13 };
 /* What happens before GCC sets the device's code aside cannot be undone at the link. */
 #define OPTIONS_FOR_ANY                                                                       \
     "-fno-lto -fno-early-inlining -fno-partial-inlining -fno-ipa-pure-const -fno-ipa-modref " \
+    "-fno-ipa-vrp "                                                                           \
     "-fkeep-static-functions"
 #define OPTIONS_FOR_DEFINITIONS \
-    "-fno-ipa-cp -fno-ipa-bit-cp -fno-ipa-vrp -fno-ipa-sra -fno-ipa-icf -fno-ipa-reference"
+    "-fno-ipa-cp -fno-ipa-bit-cp -fno-ipa-sra -fno-ipa-icf -fno-ipa-reference"
 
 /* The clauses as C would have them. */
 static const char *normalize(struct arena *arena, const char *clauses)

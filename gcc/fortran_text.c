@@ -7,7 +7,8 @@
 #include "base/files.h"
 #include "gcc/rewriting.h"
 
-#define SENTINEL "!$acc"
+#define SENTINEL_WORD "$acc"
+#define SENTINEL "!" SENTINEL_WORD
 
 enum { INCLUDE_DEPTH_LIMIT = 32, FIRST_FIXED_COLUMN = 6, WRITTEN_LENGTH = 60 };
 
@@ -84,7 +85,7 @@ static bool add_included(struct fortran_text *text, const char *line, int depth)
         if (file_read(path, SIZE_MAX, &content) < 0)
             continue;
         const char *source = lexer_even_out(arena, content.data, content.length);
-        if (!source || !strcasestr(source, SENTINEL + 1))
+        if (!source || !strcasestr(source, SENTINEL_WORD))
             return false;
         PUSH(arena, text->included, path);
         add_lines(text, source, path, depth + 1);
@@ -167,7 +168,7 @@ static void add_fixed_line(struct joiner *joiner, const char *line, size_t index
 {
     const bool is_comment = *line && strchr("!cC*dD#", *line);
     const bool is_directive =
-        is_comment && strncasecmp(line + 1, SENTINEL + 1, strlen(SENTINEL + 1)) == 0;
+        is_comment && strncasecmp(line + 1, SENTINEL_WORD, strlen(SENTINEL_WORD)) == 0;
     /* A tab stands for the columns of the label, and a digit after it marks a continuation. */
     const size_t label = strcspn(line, "\t");
     const bool has_tab = label < FIRST_FIXED_COLUMN && line[label];

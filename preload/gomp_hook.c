@@ -18,7 +18,7 @@ void *gomp_hook_dlsym(void *handle, const char *name)
 /* Some builds of the plug-in are linked to the driver. */
 static void *replace_import(const char *name)
 {
-    return equals(name, "dlsym") ? gomp_hook_dlsym : gomp_link_function(name);
+    return equals(name, "dlsym") ? (void *)gomp_hook_dlsym : gomp_link_function(name);
 }
 
 void gomp_hook_install(void)

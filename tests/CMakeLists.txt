@@ -7,7 +7,7 @@ set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/fake-driver")
 # Without an AMD GPU, the real library of this name can make libgomp end a program.
 file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/fake-driver")
-file(CREATE_LINK libcuda.so.1 "${CMAKE_CURRENT_BINARY_DIR}/fake-driver/libhsa-runtime64.so.1" SYMBOLIC)
+file(TOUCH "${CMAKE_CURRENT_BINARY_DIR}/fake-driver/libhsa-runtime64.so.1")
 configure_file(../examples/normalize.c normalize.c COPYONLY)
 
 configure_file(gpu/frameworks.py frameworks.py COPYONLY)

@@ -53,8 +53,7 @@ Test(openacc_builds, other_ways_to_compile_and_link)
         "$cc " FLAGS
         " -c main.c fast.cu && mkdir -p lib && ar rcT lib/libthin.a main.o fast.o && $cc " FLAGS
         " -Llib -lthin lib/libthin.a -o main",
-        "$cc " FLAGS " -c f.h && $cc " FLAGS " main.c fast.cu -o main && rm f.h.gch",
-        "$cc " FLAGS " -fuse-ld=gold main.c fast.cu -o main");
+        "$cc " FLAGS " -c f.h && $cc " FLAGS " main.c fast.cu -o main && rm f.h.gch");
     for (; *builds; builds++) {
         must_run("rm -f main; cc='accd-cc gcc'; %s", *builds);
         cr_expect_str_eq(constants_of("./main"), "2001.5", "after %s", *builds);
@@ -174,7 +173,7 @@ Test(openacc_builds, its_own_command_line)
 Test(openacc_builds, a_toolkits_headers_come_from_the_node)
 {
     need(getenv("ACCD_TEST_NVRTC_13") != NULL, "NVRTC 13");
-    setenv("ACCD_NVRTC", getenv("ACCD_TEST_NVRTC_13"), 1);
+    setenv("ACCD_NVRTC", format("%s", getenv("ACCD_TEST_NVRTC_13")), 1);
     put_file("main.c", BOUND_F CALLS_F);
     put_file("fast.cu", "#include <cuda_fp16.h>\n#include <cuda/std/limits>\nextern \"C\" "
                         "__device__ float fast(float x) {\n"

@@ -58,8 +58,8 @@ static void add_broken_up(struct text *source, const char *statement, bool is_fi
 
 Test(offload_text, fortran_is_the_same_wherever_its_lines_break)
 {
-    for (unsigned short round = 1; round <= ROUNDS; round++) {
-        struct random seed = {{round}};
+    for (int round = 1; round <= ROUNDS; round++) {
+        struct random seed = {{(unsigned short)round}};
         struct fortran_text text = {&test_arena, round % 2, 72};
         struct text source = {.arena = &test_arena};
         for (size_t i = 0; i < COUNT_OF(outline); i++)
@@ -80,8 +80,8 @@ Test(offload_text, fortran_is_the_same_wherever_its_lines_break)
 
 Test(offload_text, a_record_comes_back_from_ptx_comments)
 {
-    for (unsigned short round = 1; round <= ROUNDS; round++) {
-        struct random seed = {{round}};
+    for (int round = 1; round <= ROUNDS; round++) {
+        struct random seed = {{(unsigned short)round}};
         struct text bytes = {.arena = &test_arena};
         for (size_t left = 1 + random_below(&seed, 3000); left > 0; left--)
             text_add(&bytes, &(char){(char)random_below(&seed, 256)}, 1);
@@ -124,8 +124,8 @@ Test(offload_text, ptx_has_items_and_symbols)
 
 Test(offload_text, damaged_ptx_is_written_back_as_it_was)
 {
-    for (unsigned short round = 1; round <= ROUNDS; round++) {
-        struct random seed = {{round}};
+    for (int round = 1; round <= ROUNDS; round++) {
+        struct random seed = {{(unsigned short)round}};
         char *damaged = arena_copy(&test_arena, ptx, 1 + random_below(&seed, sizeof ptx - 1));
         damaged[random_below(&seed, strlen(damaged))] = "{}();.\"/\n"[random_below(&seed, 9)];
         const struct ptx_module module = ptx_parse(&test_arena, damaged);

@@ -17,7 +17,7 @@ float compute(float x)
     float result = 0;
 #pragma acc parallel num_gangs(1) vector_length(32) copy(result)
     {
-        result = offset(x) + (float)(sin(x - 1.0) * pow(x, x) + log(x));
+        result = offset(x) + (float)(sin(x - 1.0) * pow(x, x + 1.0) + log(x * 1.0));
         if (x < 0)
             printf("%g is negative\n", x);
     }

@@ -69,7 +69,7 @@ static struct pair turn(struct pair p)
 #pragma acc routine seq bind(grow_cuda)
 box grow(signed char step, box b, bool doubles, int64_t offset, const double weights[2])
 {
-    b.corners[2].y = (float)(step + doubles + offset + weights[0]) + 1010.5f;
+    b.corners[2].y = (float)(step + doubles + offset) + (float)weights[0] + 1010.5f;
     return b;
 }
 
