@@ -125,7 +125,7 @@ target_link_libraries(directives PUBLIC base supc++)
 add_library(gcc_offload STATIC
   gcc/c_code.c gcc/c_source.c gcc/constructs.c gcc/fortran_dump.c gcc/fortran_scopes.c
   gcc/fortran_source.c gcc/fortran_text.c gcc/gcn.c gcc/image.c gcc/nvptx.c gcc/ptx.c gcc/record.c
-  gcc/rewriting.c gcc/splice.c gcc/symbols.c gcc/thunks.c)
+  gcc/callee.c gcc/gimple.c gcc/rewriting.c gcc/splice.c gcc/symbols.c gcc/table.c gcc/thunks.c)
 target_link_libraries(gcc_offload PUBLIC directives protocol ${IBERTY})
 # libiberty.h would declare its own.
 target_compile_definitions(gcc_offload PUBLIC HAVE_DECL_BASENAME=1)
@@ -181,7 +181,7 @@ add_custom_target(start_object DEPENDS lib/accd-start.o)
 add_executable(accd-cc
   wrapper/c_stage.c wrapper/checking.c wrapper/command.c wrapper/device_stage.c wrapper/embedding.c
   wrapper/failure.c wrapper/fortran_stage.c wrapper/frontend.c wrapper/includes.c
-  wrapper/link_inputs.c wrapper/link_stage.c wrapper/main.c wrapper/spool.c)
+  wrapper/link_inputs.c wrapper/link_stage.c wrapper/main.c wrapper/rules.c wrapper/spool.c)
 target_link_libraries(accd-cc PRIVATE client command_support gcc_offload PkgConfig::ELF)
 add_dependencies(accd-cc accd-offload accd-worker daemon start_object)
 install(FILES "${PROJECT_BINARY_DIR}/lib/accd-start.o" DESTINATION lib)

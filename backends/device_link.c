@@ -63,10 +63,16 @@ static bool compile_thunks(struct device_link *link)
     link->build->trouble = build.trouble;
     if (!compiled.result.succeeded)
         thunks_explain_failure(&splice->thunks, &splice->program, compiled.result.log);
-    if (!compiled.result.succeeded && !splice->program.errors &&
+    /* The compiler's own words would be about generated code. */
+    const bool is_explained = splice->program.errors > 0;
+    if (!compiled.result.succeeded && !is_explained &&
         !strstr(compiled.result.log, "error: cannot bind"))
         blame_sources(splice);
-    text_puts(&link->build->log, compiled.result.log);
+    text_puts(&link->build->log, is_explained ? "" : compiled.result.log);
+    if (!compiled.result.succeeded && record->n_sources == 0)
+        text_puts(
+            &link->build->log,
+            "accd: note: the program has no device source; is a .cu file missing from its link?\n");
     return compiled.result.succeeded &&
            splice_add_cuda(
                splice, arena_copy(arena, compiled.result.module.data, compiled.result.module.len));
@@ -129,7 +135,7 @@ struct pipeline_outcome device_link_run(const struct backend *backend, struct bu
         result.succeeded = bind_and_link(&link, job, &result.module);
     else
         build->trouble = "the request is malformed";
-    splice_release(&link.splice);
+
     result.log = text_string(&build->log);
     if (!result.succeeded && !build->trouble)
         build->trouble = diagnosis_find_trouble(build->arena, result.log);

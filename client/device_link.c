@@ -9,7 +9,7 @@ const char *device_link_prepare(struct call *call, const struct device_link_requ
 {
     struct arena *arena = call->arena;
     Wire__DeviceLink kind = WIRE__DEVICE_LINK__INIT;
-    kind.only_checks = link->driver_major == 0;
+    kind.only_checks = link->only_checks;
     Wire__Job job = WIRE__JOB__INIT;
     job.device_link = &kind;
     job.arch = (char *)link->arch;

@@ -5,7 +5,8 @@
 
 struct device_link_request {
     const char *arch;
-    int driver_major; /* its CUDA version; 0 at build time, when the bindings are only checked */
+    int driver_major; /* its CUDA version, or 0 */
+    bool only_checks; /* the bindings, at build time */
     VECTOR(blob) modules;
     string_list options;
 };

@@ -12,8 +12,9 @@ enum { EXPANSION_LIMIT = 2000, DEPTH_LIMIT = 64 };
 
 struct tally {
     unsigned expansions;
-    bool has_doubt;   /* about what a name or an array bound stands for */
-    uint64_t layouts; /* of the classes that are passed by value */
+    bool has_doubt;            /* about what a name or an array bound stands for */
+    uint64_t layouts;          /* of the classes that are passed by value */
+    layout_list *every_layout; /* NULL unless it is wanted */
 };
 
 struct speller {
@@ -91,7 +92,9 @@ static void spell_parameters(struct speller speller, token_index open, struct te
 /* `float x, y;` counts as `float x; float y;`. */
 static uint64_t add_members(uint64_t hash, struct text *declaration)
 {
-    char *rest = string_replace(declaration->arena, text_string(declaration), " ", "");
+    char *rest = string_replace(
+        declaration->arena,
+        string_replace(declaration->arena, text_string(declaration), "long long", "long"), " ", "");
     const size_t type_length = strcspn(rest, ",*[(:");
     const char *type = arena_copy(declaration->arena, rest, type_length);
     rest += type_length;
@@ -120,6 +123,18 @@ static uint64_t layout_hash(struct speller speller, token_index open)
             first = unit_skip(unit, at);
     }
     return hash;
+}
+
+static void list_layout(struct speller speller, const struct type_name *type)
+{
+    layout_list *layouts = speller.tally->every_layout;
+    FOR_EACH(known, *layouts)
+        if (equals(known->name, type->path))
+            return;
+    const size_t index = layouts->count;
+    PUSH(speller.unit->arena, *layouts, (struct class_layout){type->path, 0});
+    const uint64_t hash = layout_hash(speller, type->members);
+    layouts->items[index].hash = hash;
 }
 
 static bool has_pack_pragma(const struct unit *unit)
@@ -165,7 +180,9 @@ static void spell_named_type(struct speller speller, const char *name, struct te
     }
     speller.tally->has_doubt |= !is_known;
     text_puts(out, type ? type->path : name);
-    if (may_expand && type->members && speller.with_layout) {
+    if (may_expand && type->members && speller.tally->every_layout) {
+        list_layout(speller, type);
+    } else if (may_expand && type->members && speller.with_layout) {
         /* Bases and attributes are not in the hash, but show in the size. */
         speller.tally->has_doubt |= !unit_in(speller.unit, type->members - 1, "struct union") &&
                                     !unit_in(speller.unit, type->members - 2, "struct union class");
@@ -360,11 +377,11 @@ bool signature_has_same_parameters(struct function *a, struct function *b)
     return equals(signature_parameters(a), signature_parameters(b));
 }
 
-uint64_t signature_layouts(const struct function *function)
+layout_list signature_layouts(const struct function *function)
 {
-    struct tally tally = {0};
-    spell_function(function, true, &tally);
-    return tally.layouts;
+    layout_list layouts = {0};
+    spell_function(function, true, &(struct tally){.every_layout = &layouts});
+    return layouts;
 }
 
 bool signature_is_spelt_alike(struct arena *arena, const char *a, const char *b)

@@ -17,9 +17,17 @@ bool signature_has_same_parameters(struct function *a, struct function *b);
  * the members of classes that are passed by value. */
 bool signature_agrees_across_units(const struct function *a, const struct function *b);
 
-/* Its two tests, for a function of which only these are left. */
+struct class_layout {
+    const char *name;
+    uint64_t hash; /* of its members' types */
+};
+
+typedef VECTOR(struct class_layout) layout_list;
+
+/* For comparing with a function whose source is gone. The layouts are those of every class that the
+ * signature leads to, through pointers too. */
 bool signature_is_spelt_alike(struct arena *arena, const char *a, const char *b);
-uint64_t signature_layouts(const struct function *function);
+layout_list signature_layouts(const struct function *function);
 /* The result's type, and then each parameter's. */
 string_list signature_split(struct arena *arena, const char *signature);
 const char *signature_join(struct arena *arena, const string_list *types);

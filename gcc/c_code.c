@@ -85,10 +85,23 @@ static const char *address_of(const struct function *function, const char *ancho
                                                function->scope->full_path, function->name);
 }
 
-static bool has_size(const char *type)
+/* The expression to measure for a value of this type, or NULL. A pointer may lead to an incomplete
+ * class. */
+static const char *measured(struct arena *arena, const Offload__Routine *routine, const char *type,
+                            const char *value)
 {
-    return !equals(type, "void") && !ends_with(type, "*") && !ends_with(type, "&") &&
-           !strstr(type, "(*") && !strstr(type, "(&");
+    if (!ends_with(type, "*") && !ends_with(type, "&") && !strstr(type, "(*") &&
+        !strstr(type, "(&"))
+        return equals(type, "void") ? NULL : value;
+    for (size_t i = 0; i < routine->n_layouts; i++) {
+        const char *name = routine->layouts[i]->name;
+        if (starts_with(type, name) &&
+            is_one_of(string_replace(
+                          arena, string_replace(arena, type + strlen(name), " const", ""), " ", ""),
+                      "* &"))
+            return ends_with(type, "*") ? arena_printf(arena, "*%s", value) : value;
+    }
+    return NULL;
 }
 
 static void write_sizes(struct function *function, const Offload__Routine *routine,
@@ -101,7 +114,7 @@ static void write_sizes(struct function *function, const Offload__Routine *routi
         const char *value =
             i > 0 ? parameter_name(unit, &parameters, &parameters.items[i - 1])
                   : arena_printf(unit->arena, "%s(%s)", anchor, arguments_for(function));
-        if (has_size(types.items[i]))
+        if ((value = measured(unit->arena, routine, types.items[i], value)))
             text_printf(&unit->epilogue,
                         "__asm__ volatile(\"// accd %s value %zu %%c0 %%c1\" :: \"n\"(sizeof(%s)), "
                         "\"n\"(__alignof__(__typeof__(%s)))); ",
@@ -192,6 +205,12 @@ bool c_code_can_hide_body(const struct function *definition)
         if (line->enclosing == definition && line->token.kind == TOKEN_PRAGMA &&
             starts_with(token_pragma_text(unit->arena, &line->token), "acc"))
             return false;
+    for (token_index at = 1; at < definition->first; at++)
+        if (unit_is_cxx_word(unit, at, "friend"))
+            for (; at < unit->end && !unit_in(unit, at, "; {"); at++)
+                if (unit_is(unit, at, definition->name) ||
+                    (unit_is(unit, at, "operator") && starts_with(definition->name, "operator")))
+                    return false;
     return unit_is(unit, definition->body, "{");
 }
 

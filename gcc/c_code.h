@@ -17,7 +17,7 @@ void c_code_add_anchor(struct function *function, const Offload__Routine *routin
                        const anchored_targets *targets);
 /* Keeps GCC from using what it knows of a definition's body at its calls. */
 void c_code_shield(const struct function *definition);
-/* Not one with directives of its own, which GCC takes only in a routine. */
+/* Not one with directives of its own, which GCC takes only in a routine, nor a class's friend. */
 bool c_code_can_hide_body(const struct function *definition);
 /* Moves the body to a function that the device compiler does not see, so it may use host-only code.
  */

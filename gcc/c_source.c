@@ -5,7 +5,6 @@
 #include "directives/signature.h"
 #include "gcc/c_code.h"
 #include "gcc/constructs.h"
-#include "gcc/image.h"
 
 /* Most of a C++ source, and of no use here: CUDA code has none of its types. */
 #define STANDARD_LIBRARY_FOLDER "/include/c++/"
@@ -16,7 +15,7 @@ static bool is_for_us(const struct unit *unit, const struct line *line)
     return clauses && rewriting_is_needed_for(unit->arena, clauses);
 }
 
-/* The other directives tell the targets' levels. It is for GCC to judge them. */
+/* The other directives tell which targets are routines. It is for GCC to judge them. */
 static void collect(struct program *program, struct unit *unit)
 {
     struct text *const log = program->log;
@@ -80,23 +79,13 @@ static struct function *find_declared(struct program *program, struct binding *b
     return NULL;
 }
 
-static bool is_level_right(struct rewriting *rewriting, const Offload__Routine *record,
-                           Offload__Choice *choice, const struct function *target)
+/* As for any function that device code calls. */
+static void make_implicit_routine(const struct function *target)
 {
-    struct program *program = &rewriting->program;
-    const struct routine *routine = routine_of(target);
     const struct function *first = target->symbol->declarations.items[0];
-    if (target->is_template ||
-        (!routine && (!symbol_definition(target->symbol, NULL) || first->shares_declaration)))
-        return true;
-    if (!routine)
+    if (!target->is_template && !routine_of(target) && symbol_definition(target->symbol, NULL) &&
+        !first->shares_declaration)
         c_code_add_directive(first);
-    const char *level = routine ? new_record(rewriting, routine)->level : level_name(LEVEL_SEQ);
-    choice->is_checked = equals(level, record->level);
-    if (!choice->is_checked)
-        record_refuse(program, record, choice, "%s",
-                      image_why_levels_differ(program->arena, record->level, level));
-    return choice->is_checked;
 }
 
 static anchored_targets find_targets(struct rewriting *rewriting, const struct routine *routine,
@@ -114,9 +103,10 @@ static anchored_targets find_targets(struct rewriting *rewriting, const struct r
         record->scope = (char *)binding.choice.application->scope->path;
         struct function *declared = find_declared(program, &binding);
         choice->symbol = choice->target;
-        if (!declared || declared->symbol == routine->symbol ||
-            !is_level_right(rewriting, record, choice, declared))
+        if (!declared || declared->symbol == routine->symbol)
             continue;
+        make_implicit_routine(declared);
+        choice->is_checked = true;
         if (!choice->is_symbol)
             choice->cuda_name = arena_printf(program->arena, "::%s", function_full_name(declared));
         PUSH(program->arena, targets, (struct anchored_target){i, declared});
@@ -128,7 +118,15 @@ static void describe(struct function *function, Offload__Routine *record)
 {
     struct arena *arena = function->unit->arena;
     record->signature = (char *)signature_text(function);
-    record->layouts = signature_layouts(function);
+    const layout_list layouts = signature_layouts(function);
+    record->layouts = ARENA_NEW(arena, Offload__Layout *, layouts.count);
+    FOR_EACH(each, layouts) {
+        Offload__Layout *layout = record->layouts[record->n_layouts++] =
+            ARENA_NEW(arena, Offload__Layout, 1);
+        offload__layout__init(layout);
+        layout->name = (char *)each->name;
+        layout->hash = each->hash;
+    }
     record->n_values = signature_list_parameters(function).count + 1;
     record->values = ARENA_NEW(arena, Offload__Value *, record->n_values);
     for (size_t i = 0; i < record->n_values; i++)
@@ -183,10 +181,12 @@ static void rewrite(struct rewriting *rewriting, struct unit *unit)
     }
     rewriting->output = c_code_write(unit);
     /* About `noipa` on inline functions, and what comments and macros would have excused. */
-    string_split(program->arena,
-                 "-Wno-attributes -Wimplicit-fallthrough=0 -Wno-misleading-indentation "
-                 "-Wno-tautological-compare",
-                 " ", &rewriting->options);
+    string_split(
+        program->arena,
+        "-Wno-attributes -Wimplicit-fallthrough=0 -Wno-misleading-indentation -Wno-address "
+        "-Wno-logical-op -Wno-duplicated-branches -Wno-int-in-bool-context "
+        "-Wno-tautological-compare",
+        " ", &rewriting->options);
     /* Only the assembler is to know that a hidden body has two names. */
     if (rewriting->routines.count > 0)
         PUSH(program->arena, rewriting->options, "-fno-lto");

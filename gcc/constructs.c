@@ -67,7 +67,7 @@ static const char *choose(const struct construct *construct, struct vendor_set v
     selection_add_devices(construct->arena, &construct->parsed, &devices);
     const struct target *first = NULL;
     FOR_EACH(device, devices) {
-        if (device->vendor == VENDOR_HOST || !vendors.has[device->vendor])
+        if (!vendors.has[device->vendor])
             continue;
         const char *text = text_for(construct, device);
         if (first && !equals(text, *ret))

@@ -32,6 +32,8 @@ static void read_detail(struct arena *arena, struct fortran_symbol *symbol, cons
         symbol->result = value;
     else if ((value = after(line, "Formal arglist:")))
         string_split(arena, value, " ", &symbol->arguments);
+    else if (after(line, "Generic interfaces:"))
+        symbol->is_generic = true;
     else if (*line == '(')
         PUSH(arena, symbol->components, line);
 }

@@ -10,6 +10,7 @@ struct fortran_symbol {
     string_list arguments;
     string_list components;
     const struct fortran_space *space;
+    bool is_generic;
 };
 
 /* A program unit or a procedure. */

@@ -237,13 +237,18 @@ static const struct fortran_symbol *find_procedure(const struct fortran_space *s
                : NULL;
 }
 
-static void find_targets(const struct fortran_source *source, const struct fortran_space *space,
+static void find_targets(struct fortran_source *source, const struct fortran_space *space,
                          Offload__Routine *record)
 {
     for (size_t i = 0; i < record->n_choices; i++) {
         Offload__Choice *choice = record->choices[i];
         const struct fortran_symbol *target =
             choice->is_symbol ? NULL : find_procedure(space, choice->target);
+        if (target && target->is_generic && target->arguments.count == 0) {
+            record_refuse(&source->rewriting.program, record, choice,
+                          "that is a generic name; name the specific procedure");
+            return;
+        }
         if (*choice->target)
             choice->symbol = (char *)(choice->is_symbol ? choice->target
                                       : target          ? symbol_of(source, target)
@@ -268,7 +273,8 @@ static void complete(struct fortran_source *source, const struct fortran_dump *d
         find_procedure(record->is_shielded ? own : space, record->name);
     if (!symbol) {
         program_error(&source->rewriting.program, record_place(record),
-                      "'%s' is not a procedure that can be bound", record->name);
+                      "'%s' cannot be bound: it is intrinsic, a dummy procedure, or has an ENTRY",
+                      record->name);
         return;
     }
     record->symbol = (char *)symbol_of(source, symbol);
@@ -277,6 +283,10 @@ static void complete(struct fortran_source *source, const struct fortran_dump *d
     record->obstacle = "its signature cannot be checked without an explicit interface in this file";
     if (own)
         fortran_dump_describe(dump->arena, own, fortran_symbol_is(symbol, "BIND(C)"), record);
+    for (size_t i = 0; i < record->n_values && source->packs_derived_types; i++)
+        if (record->values[i]->is_derived)
+            record->obstacle =
+                "with -fpack-derived, its derived types are not laid out as CUDA's classes are";
     /* What an interface body uses shows in its twin. */
     find_targets(source, routine->twin_host && own ? own : space, record);
 }

@@ -23,6 +23,8 @@ struct fortran_source {
     const char *external_suffix;    /* what gfortran appends to an external name... */
     const char *underscored_suffix; /* ...and to one that has an underscore */
 
+    bool packs_derived_types;
+
     const char *probe; /* NULL if no routine is bound */
     struct fortran_scopes scopes;
     VECTOR(struct fortran_routine) routines;

@@ -10,7 +10,7 @@
 #define SENTINEL_WORD "$acc"
 #define SENTINEL "!" SENTINEL_WORD
 
-enum { INCLUDE_DEPTH_LIMIT = 32, FIRST_FIXED_COLUMN = 6, WRITTEN_LENGTH = 60 };
+enum { INCLUDE_DEPTH_LIMIT = 12, FIRST_FIXED_COLUMN = 6, WRITTEN_LENGTH = 60 };
 
 static const char *skip_blanks(const char *at)
 {
@@ -85,11 +85,16 @@ static bool add_included(struct fortran_text *text, const char *line, int depth)
         if (file_read(path, SIZE_MAX, &content) < 0)
             continue;
         const char *source = lexer_even_out(arena, content.data, content.length);
-        if (!source || !strcasestr(source, SENTINEL_WORD))
-            return false;
-        PUSH(arena, text->included, path);
-        add_lines(text, source, path, depth + 1);
-        return true;
+        const size_t first = text->lines.count;
+        add_lines(text, source ? source : "", path, depth + 1);
+        for (size_t i = first; i < text->lines.count; i++) {
+            if (strcasestr(text->lines.items[i].text, SENTINEL_WORD)) {
+                PUSH(arena, text->included, path);
+                return true;
+            }
+        }
+        text->lines.count = first;
+        return false;
     }
     return false;
 }

@@ -62,8 +62,8 @@ static const char *target_of(const struct image *image, const struct device_symb
         symbol->routine
             ? record_choose(image->program.arena, symbol->routine, &image->program.target)
             : NULL;
-    const bool is_needed = symbol->is_used || (symbol->is_defined && symbol->is_global);
-    return choice && *choice->target && is_needed ? choice->symbol : NULL;
+
+    return choice && *choice->target && symbols_is_needed(symbol) ? choice->symbol : NULL;
 }
 
 const char *gcn_bind(const struct image *image)

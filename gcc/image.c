@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "directives/signature.h"
+#include "gcc/gimple.h"
 
 struct device_symbol *image_symbol(const struct image *image, const char *name)
 {
@@ -23,7 +24,9 @@ static struct device_symbol *find_internal(struct image *image, const Offload__R
 {
     const size_t length = strlen(start) - 1;
     struct device_symbol *found = NULL;
-    for (struct device_symbol *each = image->table.symbols; each; each = each->hh.next) {
+    FOR_EACH_ENTRY(entry, image->table)
+    {
+        struct device_symbol *each = entry->value;
         if (!each->is_defined || strncmp(each->name, start, length) != 0 || !each->name[length] ||
             !strchr(".$", each->name[length]) || !isdigit((unsigned char)each->name[length + 1]))
             continue;
@@ -126,7 +129,7 @@ static void read_comment(Offload__Routine *routine, const string_list *words)
     }
 }
 
-static routine_records read_anchors(struct image *image, const struct symbol_table *by_anchor)
+static routine_records read_anchors(struct image *image, const struct table *by_anchor)
 {
     struct arena *arena = image->program.arena;
     routine_records anchored = {0};
@@ -134,7 +137,7 @@ static routine_records read_anchors(struct image *image, const struct symbol_tab
         string_list words = {0};
         at += strlen("// accd ");
         string_split(arena, arena_copy(arena, at, strcspn(at, "\n")), " \t", &words);
-        const struct device_symbol *known = symbols_find(by_anchor, at, strlen(words.items[0]));
+        const struct table_entry *known = table_find(by_anchor, at, strlen(words.items[0]));
         if (!known) {
             program_error(&image->program, (struct place){"accd-cc", 0},
                           "an object with bindings has reached the linker in a way that accd-cc "
@@ -145,7 +148,7 @@ static routine_records read_anchors(struct image *image, const struct symbol_tab
         if (words.count > 2 && equals(words.items[1], "routine"))
             PUSH(arena, anchored,
                  message_unpack(arena, &offload__routine__descriptor,
-                                message_pack(arena, &known->routine->base)));
+                                message_pack(arena, known->value)));
         if (words.count > 2 && anchored.count > 0)
             read_comment(anchored.items[anchored.count - 1], &words);
     }
@@ -155,70 +158,70 @@ static routine_records read_anchors(struct image *image, const struct symbol_tab
 void image_attach(struct image *image, const Offload__Record *record)
 {
     struct arena *arena = image->program.arena;
-    struct symbol_table by_anchor = {.arena = arena};
+    struct table by_anchor = {.arena = arena};
     for (size_t i = 0; i < record->n_routines; i++) {
         Offload__Routine *routine = record->routines[i];
         if (!routine->is_fortran)
-            symbols_get(&by_anchor, routine->anchor, strlen(routine->anchor))->routine = routine;
+            table_get(&by_anchor, routine->anchor)->value = routine;
         else if (routine->needs_no_anchor || image_symbol(image, routine->anchor))
             attach(image, routine);
     }
     const routine_records anchored = read_anchors(image, &by_anchor);
-    symbols_release(&by_anchor);
     FOR_EACH(routine, anchored)
         attach(image, *routine);
 
-    for (struct device_symbol *symbol = image->table.symbols; symbol; symbol = symbol->hh.next) {
+    FOR_EACH_ENTRY(entry, image->table)
+    {
+        struct device_symbol *symbol = entry->value;
         const Offload__Routine *routine = symbol->routine;
-        /* A header may bind many routines that this program has no use for. */
-        const bool is_needed = symbol->is_used || (symbol->is_defined && symbol->is_global);
+
         symbol->loses_body =
             symbols_is_anchor(symbol->name) ||
             (routine && (routine->lacks_device_body ||
                          record_is_bound_everywhere(arena, routine, image_vendor(image))));
-        if (routine && is_needed &&
+        if (routine && symbols_is_needed(symbol) &&
             (symbol->loses_body || record_is_bound_anywhere(arena, routine, image_vendor(image))))
             PUSH(arena, image->routines, symbol->routine);
     }
 }
 
+static bool is_unshielded(const struct image *image, const Offload__Routine *routine)
+{
+    const struct device_symbol *symbol = image_symbol(image, routine->symbol);
+    return symbol->is_defined && !symbol->has_noipa && !routine->is_shielded;
+}
+
 bool image_may_have_lost_calls(const struct image *image)
 {
-    FOR_EACH(routine, image->routines) {
-        const struct device_symbol *symbol = image_symbol(image, (*routine)->symbol);
-        if (symbol->is_defined && !symbol->has_noipa &&
-            !((*routine)->is_fortran && (*routine)->is_shielded))
+    FOR_EACH(routine, image->routines)
+        if (is_unshielded(image, *routine))
             return true;
-    }
     return false;
 }
 
-/* For a target of which the routine's own file knew too little. */
+/* For a target that the routine's own file does not declare. Each type must be surely the same: as
+ * that file has spelt it out, or under the name that the routine's definition has for it. */
 static const char *why_unlike(struct image *image, const struct device_symbol *own,
                               const struct device_symbol *target)
 {
     struct arena *arena = image->program.arena;
     const Offload__Routine *routine = own->routine;
-    const string_list types =
+    const string_list spelt =
         *routine->signature ? signature_split(arena, routine->signature) : own->types;
-    if (types.count == 0 || target->types.count == 0)
-        return *routine->obstacle ? routine->obstacle : "its signature is not known";
-    if (!equals(routine->level, level_name(target->level)))
-        return image_why_levels_differ(arena, routine->level, level_name(target->level));
-    bool may_agree = types.count == target->types.count;
-    for (size_t i = 0; may_agree && i < types.count; i++)
-        may_agree = symbols_types_may_agree(arena, types.items[i], target->types.items[i]);
-    return may_agree
-               ? NULL
-               : arena_printf(arena, "the routine's signature is %s, but the target's is %s",
-                              signature_join(arena, &types), signature_join(arena, &target->types));
-}
-
-const char *image_why_levels_differ(struct arena *arena, const char *own, const char *target)
-{
-    return arena_printf(
-        arena, "the routine is %s and the target is %s, and GCC calls them in different ways", own,
-        target);
+    const string_list named = own->types.count == spelt.count ? own->types : spelt;
+    if (spelt.count == 0 || target->types.count == 0)
+        return "its signature cannot be checked without an explicit interface or a definition";
+    bool agrees = spelt.count == target->types.count;
+    for (size_t i = 0; agrees && i < spelt.count; i++)
+        agrees = gimple_types_agree(arena, spelt.items[i], target->types.items[i]) ||
+                 gimple_types_agree(arena, named.items[i], target->types.items[i]);
+    return agrees ? NULL
+                  : arena_printf(arena, "the routine's signature is %s, but the target's is %s%s",
+                                 signature_join(arena, routine->is_fortran ? &named : &spelt),
+                                 signature_join(arena, &target->types),
+                                 routine->is_fortran
+                                     ? ""
+                                     : "; if they are the same, declare the target in this file");
 }
 
 static const char *why_not_routine(struct image *image, const struct device_symbol *own,
@@ -234,6 +237,10 @@ static const char *why_not_routine(struct image *image, const struct device_symb
              record_choose(arena, own->routine, &other) == choice))
             return arena_printf(arena, "the target is itself bound on %s", device.arch);
     }
+    if (!equals(own->routine->level, level_name(target->level)))
+        return arena_printf(
+            arena, "the routine is %s and the target is %s, and GCC calls them in different ways",
+            own->routine->level, level_name(target->level));
     const char *unlike = choice->is_checked ? NULL : why_unlike(image, own, target);
     const char *passed = ptx_prototype_text(arena, &own->prototype);
     const char *taken = ptx_prototype_text(arena, &target->prototype);
@@ -276,6 +283,11 @@ void image_resolve(struct image *image)
     FOR_EACH(each, image->routines) {
         const Offload__Routine *routine = *each;
         const unsigned errors = image->program.errors;
+        if (is_unshielded(image, routine))
+            program_warning(&image->program, record_place(routine),
+                            "the definition of '%s' has no bind clause, so calls from its own file "
+                            "may have been inlined; give it this directive too",
+                            routine->name);
         for (size_t i = 0; i < routine->n_choices && image->program.errors == errors; i++) {
             Offload__Choice *choice = routine->choices[i];
             /* An AMD image is for one processor, while PTX is for all. */

@@ -6,7 +6,7 @@
 struct image {
     struct program program; /* for its log and its target's vendor */
     const char *assembly;
-    struct symbol_table table;
+    struct table table;
     routine_records routines; /* those with a target on a GPU of this vendor, one for each symbol */
 };
 
@@ -19,4 +19,3 @@ bool image_may_have_lost_calls(const struct image *image);
 void image_resolve(struct image *image);
 struct device_symbol *image_symbol(const struct image *image, const char *name);
 struct vendor_set image_vendor(const struct image *image);
-const char *image_why_levels_differ(struct arena *arena, const char *own, const char *target);

@@ -6,7 +6,7 @@
 #define LINKED_MARKER "// BEGIN GLOBAL FUNCTION DECL"
 #define UNLINKED_MARKER "// BEGIN FUNCTION DECL"
 
-static void note_uses(struct symbol_table *table, const struct ptx_item *item)
+static void note_uses(const struct table *table, const struct ptx_item *item)
 {
     struct lexer lexer = lexer_start(table->arena, item->body ? item->body : item->start, "");
     for (struct token token; (token = ptx_next_symbol(&lexer)).start < item->end;) {
@@ -61,9 +61,8 @@ const char *nvptx_prepare(const struct image *image, struct ptx_module *module,
                           Offload__Record record)
 {
     struct arena *arena = module->arena;
-    struct symbol_table table = image->table;
-    for (struct device_symbol *symbol = table.symbols; symbol; symbol = symbol->hh.next)
-        symbol->is_used = false;
+    FOR_EACH_ENTRY(entry, image->table)
+    ((struct device_symbol *)entry->value)->is_used = false;
     FOR_EACH(item, module->items) {
         const struct device_symbol *symbol = image_symbol(image, item->name);
         if (symbols_is_anchor(item->name))
@@ -72,7 +71,7 @@ const char *nvptx_prepare(const struct image *image, struct ptx_module *module,
             item->replacement = arena_printf(arena, "%.*s{\n\ttrap;\n}",
                                              (int)(item->body - item->marker), item->marker);
         else if (item->body || item->kind == PTX_VARIABLE)
-            note_uses(&table, item);
+            note_uses(&image->table, item);
     }
     FOR_EACH(item, module->items)
         if (item->kind == PTX_FUNCTION && item->is_extern &&
@@ -85,11 +84,11 @@ const char *nvptx_prepare(const struct image *image, struct ptx_module *module,
 
     record.routines = image->routines.items;
     record.n_routines = image->routines.count;
-    for (size_t i = 0; i < record.n_routines; i++)
-        record.routines[i]->lacks_device_body =
-            !image_symbol(image, record.routines[i]->symbol)->is_defined &&
-            image_symbol(image, record.routines[i]->symbol)->is_used &&
-            !is_for_linker(image, image_symbol(image, record.routines[i]->symbol));
+    FOR_EACH(routine, image->routines) {
+        const struct device_symbol *symbol = image_symbol(image, (*routine)->symbol);
+        (*routine)->is_undefined =
+            !symbol->is_defined && symbol->is_used && !is_for_linker(image, symbol);
+    }
     return arena_printf(arena, "%s%s%s", module->preamble, ptx_write(module),
                         record.n_routines > 0 ? guard(arena, &record) : "");
 }

@@ -20,6 +20,8 @@ Offload__Routine *record_new(struct arena *arena, const char *name, struct place
     enum level level = LEVEL_SEQ;
     for (size_t i = 0; i < devices->count; i++) {
         const struct target *device = &devices->items[i];
+        if (vendors.has[device->vendor] && selections[i].level > level)
+            level = selections[i].level;
         if (device->vendor == VENDOR_HOST)
             continue;
         Offload__Choice *choice = routine->choices[routine->n_choices++] =
@@ -28,8 +30,6 @@ Offload__Routine *record_new(struct arena *arena, const char *name, struct place
         choice->device = (char *)device->arch;
         choice->target = (char *)(selections[i].bind.name ? selections[i].bind.name : "");
         choice->is_symbol = selections[i].bind.is_symbol;
-        if (vendors.has[device->vendor] && selections[i].level > level)
-            level = selections[i].level;
     }
     routine->level = (char *)level_name(level);
     return routine;
@@ -79,8 +79,7 @@ static bool has_choice(struct arena *arena, const Offload__Routine *routine,
 {
     for (size_t i = 0; i < routine->n_choices; i++) {
         const enum vendor vendor = record_device(arena, routine->choices[i]).vendor;
-        if (vendor < VENDOR_HOST && vendors.has[vendor] &&
-            (*routine->choices[i]->target != '\0') == is_bound)
+        if (vendors.has[vendor] && (*routine->choices[i]->target != '\0') == is_bound)
             return true;
     }
     return false;
@@ -131,13 +130,30 @@ static void write_lines(struct text *out, const Offload__Record *record, const c
     }
 }
 
+static void write_section(struct text *out, const char *name, const char *flags,
+                          Offload__Record record, bool with_interfaces)
+{
+    routine_records routines = {0};
+    for (size_t i = 0; i < record.n_routines; i++)
+        if (record.routines[i]->needs_no_anchor == with_interfaces)
+            PUSH(out->arena, routines, record.routines[i]);
+    record.routines = routines.items;
+    record.n_routines = routines.count;
+    if (record.n_routines + record.n_sources == 0)
+        return;
+    text_printf(out, "\t.pushsection %s,\"%s\",%%progbits\n", name, flags);
+    write_lines(out, &record, "\t.ascii \"", "\\x", "\"\n");
+    text_puts(out, "\t.popsection\n");
+}
+
 const char *record_assembly(struct arena *arena, const Offload__Record *record)
 {
     struct text assembly = {.arena = arena};
-    text_puts(&assembly, "\t.pushsection " RECORD_SECTION ",\"e\",%progbits\n");
-    write_lines(&assembly, record, "\t.ascii \"", "\\x", "\"\n");
-    text_puts(&assembly, "\t.popsection\n");
-    return assembly.data;
+    write_section(&assembly, RECORD_SECTION, "e", *record, false); /* the linker leaves it out */
+    write_section(&assembly, RECORD_INTERFACE_SECTION, "",
+                  record_of_routines((routine_records){record->routines, record->n_routines}),
+                  true);
+    return text_string(&assembly);
 }
 
 const char *record_comments(struct arena *arena, const Offload__Record *record)

@@ -6,6 +6,9 @@
 #include "protocol/offload.pb-c.h"
 
 #define RECORD_SECTION ".accd"
+/* For the interfaces of Fortran modules. It stays in a shared library, whose users may call them.
+ */
+#define RECORD_INTERFACE_SECTION ".accd.interfaces"
 /* In the name of the function that ties an object's records to its device code. */
 #define RECORD_ANCHOR "accd_anchor"
 /* What anchors call. Only accd-cc's link removes them, so any other link fails with this name. */
@@ -13,9 +16,9 @@
 
 typedef VECTOR(Offload__Routine *) routine_records;
 
-/* The GPU vendors that GCC offloads to. */
+/* The GPU vendors that GCC offloads to, or else the host. */
 struct vendor_set {
-    bool has[VENDOR_HOST];
+    bool has[VENDOR_HOST + 1];
 };
 
 #define EVERY_VENDOR ((struct vendor_set){{[VENDOR_NVIDIA] = true, [VENDOR_AMD] = true}})
@@ -40,7 +43,7 @@ PRINTF_LIKE(4)
 void record_refuse(struct program *program, const Offload__Routine *routine,
                    const Offload__Choice *choice, const char *format, ...);
 
-/* Host assembly that puts the record into an object. The linker leaves it out of programs. */
+/* Host assembly that puts the record into an object.  */
 const char *record_assembly(struct arena *arena, const Offload__Record *record);
 /* PTX comments that hold the record, and the record in such comments or NULL. */
 const char *record_comments(struct arena *arena, const Offload__Record *record);

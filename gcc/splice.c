@@ -1,5 +1,6 @@
 #include "gcc/splice.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -17,24 +18,20 @@ struct redirection {
     const char *name;
     size_t thunk_number;
     bool has_thunk;
-    UT_hash_handle hh;
 };
 
 static struct redirection *redirect(struct splice *splice, const char *from, struct redirection to)
 {
     struct redirection *added = ARENA_NEW(splice->program.arena, struct redirection, 1);
-    *added =
-        (struct redirection){to.name, .thunk_number = to.thunk_number, .has_thunk = to.has_thunk};
-    HASH_ADD_KEYPTR(hh, splice->redirections, from, strlen(from), added);
-    return added;
+    *added = to;
+    return table_get(&splice->redirections, from)->value = added;
 }
 
 static const struct redirection *redirection_of(const struct splice *splice, const char *name,
                                                 size_t length)
 {
-    const struct redirection *found;
-    HASH_FIND(hh, splice->redirections, name, length, found);
-    return found;
+    const struct table_entry *entry = table_find(&splice->redirections, name, length);
+    return entry ? entry->value : NULL;
 }
 
 /* A header's static routine has a symbol in each file, and they share a thunk. */
@@ -43,9 +40,10 @@ static struct redirection thunk_for(struct splice *splice, struct thunk thunk)
     struct arena *arena = splice->program.arena;
     const Offload__Routine *routine = thunk.routine;
     struct text key = {.arena = arena};
-    text_printf(&key, "%s %s %s %s %d %llx", routine->scope, routine->signature,
-                thunk.choice->target, thunk.choice->cuda_name, thunk.choice->is_symbol,
-                (unsigned long long)routine->layouts);
+    text_printf(&key, "%s %s %s %s %d", routine->scope, routine->signature, thunk.choice->target,
+                thunk.choice->cuda_name, thunk.choice->is_symbol);
+    for (size_t i = 0; i < routine->n_layouts; i++)
+        text_printf(&key, " %" PRIx64, routine->layouts[i]->hash);
     text_printf(&key, " %s %s", ptx_prototype_text(arena, &thunk.prototype),
                 routine->is_fortran ? routine->symbol : "");
     for (size_t i = 0; i < routine->n_values; i++)
@@ -76,14 +74,14 @@ static void refine_device(struct splice *splice)
     }
 }
 
-static void plan_routine(struct splice *splice, const struct symbol_table *table,
+static void plan_routine(struct splice *splice, const struct table *table,
                          const Offload__Routine *routine)
 {
     struct program *program = &splice->program;
     const Offload__Choice *choice = record_choose(program->arena, routine, &program->target);
     const struct device_symbol *symbol =
         symbols_find(table, routine->symbol, strlen(routine->symbol));
-    if (!*choice->target && routine->lacks_device_body && !splice->only_checks)
+    if (!*choice->target && routine->is_undefined && !splice->only_checks)
         program_error(program, record_place(routine),
                       "'%s' is not bound on %s, and has no body for the device", routine->name,
                       program->target.arch);
@@ -105,20 +103,20 @@ bool splice_plan(struct splice *splice, const char *ptx)
     struct arena *arena = splice->program.arena;
     splice->module = ptx_parse(arena, ptx);
     splice->thunks = thunks_start();
+    splice->redirections.arena = arena;
     if (!(splice->record = record_from_comments(arena, ptx))) {
         program_error(&splice->program, (struct place){"accd", 0},
                       "the program's bindings are damaged");
         return false;
     }
     refine_device(splice);
-    struct symbol_table table = {.arena = arena};
+    struct table table = {.arena = arena};
     FOR_EACH(item, splice->module.items)
         if (item->kind == PTX_FUNCTION)
             symbols_get(&table, item->name, strlen(item->name))->prototype =
                 ptx_prototype(arena, item);
     for (size_t i = 0; i < splice->record->n_routines; i++)
         plan_routine(splice, &table, splice->record->routines[i]);
-    symbols_release(&table);
     FOR_EACH(item, splice->module.items)
         if (starts_with(item->name, DEVICE_LINK_GUARD) ||
             (item->kind == PTX_FUNCTION && redirection_of(splice, item->name, strlen(item->name))))
@@ -128,13 +126,13 @@ bool splice_plan(struct splice *splice, const char *ptx)
 
 /* A part of NVRTC's PTX, with names that GCC's cannot have, and without line information, whose
  * file numbers would be GCC's too. */
-static const char *adopt(struct arena *arena, const struct symbol_table *own, const char *start,
+static const char *adopt(struct arena *arena, const struct table *own, const char *start,
                          const char *end)
 {
     struct text renamed = {.arena = arena};
     struct lexer lexer = lexer_start(arena, start, "");
     for (struct token token; (token = ptx_next_symbol(&lexer)).start < end;) {
-        if (!symbols_find(own, token.start, token.length))
+        if (!table_find(own, token.start, token.length))
             continue;
         text_printf(&renamed, "%.*s" CUDA_PREFIX, (int)(token.start - start), start);
         start = token.start;
@@ -147,11 +145,11 @@ bool splice_add_cuda(struct splice *splice, const char *ptx)
 {
     struct arena *arena = splice->program.arena;
     const struct ptx_module cuda = ptx_parse(arena, ptx);
-    struct symbol_table own = {.arena = arena};
-    struct symbol_table external = {.arena = arena};
+    struct table own = {.arena = arena};
+    struct table external = {.arena = arena};
     FOR_EACH(item, cuda.items)
         if (item->kind != PTX_DEBUG)
-            symbols_get(item->is_extern ? &external : &own, item->name, strlen(item->name));
+            table_get(item->is_extern ? &external : &own, item->name);
     struct text items = {.arena = arena};
     splice->thunk_bodies = ARENA_NEW(arena, const char *, splice->thunks.list.count);
     FOR_EACH(item, cuda.items) {
@@ -168,10 +166,8 @@ bool splice_add_cuda(struct splice *splice, const char *ptx)
     }
     /* One declaration will do, and this one comes first. */
     FOR_EACH(item, splice->module.items)
-        if (item->is_extern && symbols_find(&external, item->name, strlen(item->name)))
+        if (item->is_extern && table_has(&external, item->name))
             item->replacement = "";
-    symbols_release(&own);
-    symbols_release(&external);
     splice->cuda_preamble = string_replace(arena, cuda.preamble, ", debug", "");
     splice->cuda_items = text_string(&items);
     for (size_t i = 0; i < splice->thunks.list.count; i++)
@@ -317,9 +313,4 @@ const char *splice_write_cuda(const struct splice *splice)
         text_printf(&out, "%sret;\n}\n", splice->thunk_bodies[i]);
     }
     return out.data;
-}
-
-void splice_release(struct splice *splice)
-{
-    HASH_CLEAR(hh, splice->redirections);
 }

@@ -5,6 +5,7 @@
  * its calls. */
 #pragma once
 
+#include "gcc/table.h"
 #include "gcc/thunks.h"
 
 struct splice {
@@ -13,7 +14,7 @@ struct splice {
     struct ptx_module module;
     const Offload__Record *record;
     struct thunks thunks;
-    struct redirection *redirections;
+    struct table redirections;
     const char **thunk_bodies;
     const char *cuda_preamble;
     const char *cuda_items;
@@ -27,4 +28,3 @@ bool splice_add_cuda(struct splice *splice, const char *ptx);
 const char *splice_write(const struct splice *splice);
 /* A module with the CUDA code alone, to learn whether that links. */
 const char *splice_write_cuda(const struct splice *splice);
-void splice_release(struct splice *splice);

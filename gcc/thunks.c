@@ -2,9 +2,8 @@
 
 #include "directives/builtins.h"
 #include "directives/forwarder.h"
-#include "directives/library.h"
-#include "directives/signature.h"
 #include "directives/typenames.h"
+#include "gcc/callee.h"
 
 static const char traits[] =
     "#line 1 \"accd-thunks\"\n"
@@ -26,7 +25,9 @@ static const char traits[] =
     /* Whether a type T of the target will do for what GCC passes. */
     "template <class T, int Size> constexpr bool sized_as() {\n"
     "    if constexpr (is_class<T>) return sizeof(T) == Size && __is_trivially_copyable(T);\n"
-    "    else return Size == 0 || size<T>::value == Size;\n"
+    "    constexpr int held = size<typename kind<T>::held>::value;\n"
+    "    return Size == 0 || held == Size || (held == 0 && (kind<T>::pointer || "
+    "kind<T>::reference));\n"
     "}\n"
     "template <class T, class S> constexpr bool alike = !is_class<T> && is_real<T> == is_real<S> "
     "&&\n"
@@ -79,14 +80,6 @@ static const char traits[] =
     "}\n"
     "}\n";
 
-/* Where a thunk goes, and what it calls. */
-struct callee {
-    struct unit *unit;
-    struct function *function; /* if NULL, the compiler picks among all that `expression` names */
-    const char *expression;
-    const char *type;
-};
-
 struct word {
     const char *ptx_type, *c_type;
     char constraint;
@@ -103,120 +96,6 @@ static const struct word *word_for(const char *ptx_type)
     while (word < &words[COUNT_OF(words) - 1] && !equals(word->ptx_type, ptx_type))
         word++;
     return word;
-}
-
-static const struct scope *scope_of(struct arena *arena, const char *path)
-{
-    struct scope *scope = ARENA_NEW(arena, struct scope, 1);
-    *scope = (struct scope){NULL, "", "", "", ""};
-    string_list names = {0};
-    string_split(arena, path, ":", &names);
-    FOR_EACH(name, names) {
-        const struct scope *parent = scope;
-        scope = ARENA_NEW(arena, struct scope, 1);
-        *scope = (struct scope){parent, arena_printf(arena, "%s%s::", parent->path, *name), "",
-                                arena_printf(arena, "%snamespace %s { ", parent->opening, *name),
-                                arena_printf(arena, "%s }", parent->closing)};
-    }
-    return scope;
-}
-
-/* The C type that a Fortran routine most likely means, for a target that is overloaded or built in.
- */
-static const char *guess_type(struct arena *arena, const Offload__Routine *routine)
-{
-    string_list types = {0};
-    for (size_t i = 0; i < routine->n_values; i++) {
-        const Offload__Value *value = routine->values[i];
-        PUSH(arena, types,
-             arena_printf(arena, "%s%s", value->n_scalars > 0 ? value->scalars[0] : "void",
-                          value->needs_address ? " *" : ""));
-    }
-    return signature_join(arena, &types);
-}
-
-static bool is_match(struct arena *arena, const Offload__Routine *routine,
-                     struct function *function)
-{
-    if (function->is_template)
-        return false;
-    if (routine->is_fortran)
-        return signature_list_parameters(function).count + 1 == routine->n_values;
-    return signature_is_spelt_alike(arena, signature_text(function), routine->signature) &&
-           signature_layouts(function) == routine->layouts;
-}
-
-static function_list find_candidates(struct program *program, const struct scope *scope,
-                                     const struct sought *sought)
-{
-    function_list candidates = {0};
-    FOR_EACH(unit, program->units) {
-        const function_list found = targets_find(program, *unit, scope, sought);
-        FOR_EACH(function, found)
-            if ((*function)->unit == *unit)
-                PUSH(program->arena, candidates, *function);
-    }
-    return candidates;
-}
-
-/* Returns NULL, or why there is nothing to call. */
-static const char *find_callee(struct program *program, struct thunk *thunk,
-                               const struct scope *scope, struct callee *ret)
-{
-    struct arena *arena = program->arena;
-    const Offload__Routine *routine = thunk->routine;
-    const Offload__Choice *choice = thunk->choice;
-    struct sought sought;
-    if (!targets_parse(arena,
-                       *choice->cuda_name
-                           ? (struct bind){choice->cuda_name, choice->cuda_name_is_symbol}
-                           : (struct bind){choice->target, choice->is_symbol},
-                       &sought))
-        return "that is not the mangled name of a free function";
-    const function_list candidates = find_candidates(program, scope, &sought);
-    struct function *definition = NULL;
-    function_list matches = {0};
-    bool has_doubt = strchr(routine->signature, '<');
-    FOR_EACH(each, candidates) {
-        if (!(*each)->body)
-            continue;
-        definition = definition ? definition : *each;
-        has_doubt |= (*each)->is_template || !signature_is_certain(*each);
-        /* A header's function is in each source that includes it. */
-        if (is_match(arena, routine, *each) &&
-            !(matches.count > 0 && (*each)->unit != matches.items[0]->unit &&
-              function_place(*each).line == function_place(matches.items[0]).line &&
-              equals(function_place(*each).file, function_place(matches.items[0]).file)))
-            PUSH(arena, matches, *each);
-    }
-    definition = matches.count > 0 ? matches.items[0] : definition;
-    *ret = (struct callee){definition             ? definition->unit
-                           : candidates.count > 0 ? candidates.items[0]->unit
-                                                  : program->units.items[0],
-                           matches.count == 1 ? definition : NULL, sought.expression,
-                           routine->is_fortran ? guess_type(arena, routine) : routine->signature};
-    thunk->mismatch = targets_why_mismatch(program, routine->signature, sought.name, definition);
-    if (definition && definition->is_kernel)
-        return "the target is a kernel";
-    if (matches.count > 1 && matches.items[0]->unit != matches.items[1]->unit)
-        return arena_printf(arena, "both %s and %s define it", matches.items[0]->unit->name,
-                            matches.items[1]->unit->name);
-    if (definition && sought.parameters && !strstr(signature_text(definition), sought.parameters))
-        return thunk->mismatch;
-    if (definition) {
-        const bool is_spelt_alike =
-            signature_is_spelt_alike(arena, signature_text(definition), routine->signature);
-        return matches.count > 0 || (has_doubt && !is_spelt_alike) ? NULL : thunk->mismatch;
-    }
-    struct prototype library;
-    if (library_find_device_function(VENDOR_NVIDIA, sought.name, strlen(sought.name), &library)) {
-        ret->type = arena_printf(arena, "%s(%s)", library.result, library.parameters);
-        return routine->is_fortran || signature_is_spelt_alike(arena, ret->type, routine->signature)
-                   ? NULL
-                   : thunk->mismatch;
-    }
-    return candidates.count > 0 ? targets_why_undefined(program, candidates.items[0])
-                                : targets_why_unfound(program, ret->unit, &sought);
 }
 
 static void write_check(struct text *out, const Offload__Routine *routine, size_t index,
@@ -270,8 +149,9 @@ static const char *write_call(struct text *out, const struct thunk *thunk, const
 }
 
 static void write_thunk(struct program *program, const struct thunk *thunk, size_t number,
-                        const struct scope *scope, const struct callee *callee)
+                        const struct callee *callee)
 {
+    const struct scope *scope = callee->scope;
     struct arena *arena = program->arena;
     struct text *out = &callee->unit->epilogue;
     const struct place place = record_place(thunk->routine);
@@ -324,9 +204,9 @@ static void add_code(struct lowering_extension *extension, struct program *progr
     }
     for (size_t i = 0; i < thunks->list.count; i++) {
         struct thunk *thunk = &thunks->list.items[i];
-        const struct scope *scope = scope_of(program->arena, thunk->routine->scope);
-        struct callee callee;
-        const char *reason = find_callee(program, thunk, scope, &callee);
+        struct callee callee = {0};
+        const char *reason = callee_find(program, thunk->routine, thunk->choice, &callee);
+        thunk->mismatch = callee.mismatch;
         if (!reason && !has_a_word_for_each(thunk))
             reason = arena_printf(program->arena,
                                   "GCC passes its arguments as %s, which accd cannot hand on",
@@ -334,7 +214,7 @@ static void add_code(struct lowering_extension *extension, struct program *progr
         if (reason)
             record_refuse(program, thunk->routine, thunk->choice, "%s", reason);
         else
-            write_thunk(program, thunk, i, scope, &callee);
+            write_thunk(program, thunk, i, &callee);
     }
 }
 

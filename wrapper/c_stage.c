@@ -52,8 +52,8 @@ static bool may_have_clause(const struct frontend *frontend)
 
 static int compile_rewritten(const struct frontend *frontend, const struct rewriting *rewriting)
 {
-    struct command command = command_without(&frontend->command, DEPENDENCY_OPTIONS
-                                             " -include -imacros -fdirectives-only");
+    struct command command =
+        command_without(&frontend->command, RULES_OPTIONS " -include -imacros -fdirectives-only");
     command_add(&command, "-fpreprocessed", NULL);
     FOR_EACH(option, rewriting->options)
         command_add(&command, *option, NULL);

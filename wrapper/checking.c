@@ -3,33 +3,23 @@
 #include "client/device_link.h"
 #include "client/direct.h"
 
-static bool is_named(const struct symbol_table *named, const char *family)
-{
-    return symbols_find(named, family, strlen(family)) != NULL;
-}
-
-/* Those for which some routine has a CUDA target. One that no clause names stands for all others.
- */
-static string_list list_architectures(const struct image *image)
+/* Those that the clauses name, and one that stands for all others. */
+static struct table list_architectures(const struct image *image)
 {
     struct arena *arena = image->program.arena;
-    struct symbol_table named = {.arena = arena};
+    struct table named = {.arena = arena};
     FOR_EACH(routine, image->routines) {
         for (size_t i = 0; i < (*routine)->n_choices; i++) {
             const struct target device = record_device(arena, (*routine)->choices[i]);
             if (device.vendor == VENDOR_NVIDIA && device.number > 0)
-                symbols_get(&named, device.family, strlen(device.family));
+                table_get(&named, device.family);
         }
     }
     const char *const *other = STRINGS("sm_90", "sm_89", "sm_86", "sm_80", "sm_87");
-    while (other[1] && is_named(&named, *other))
+    while (other[1] && table_has(&named, *other))
         other++;
-    symbols_get(&named, *other, strlen(*other));
-    string_list architectures = {0};
-    for (const struct device_symbol *each = named.symbols; each; each = each->hh.next)
-        PUSH(arena, architectures, each->name);
-    symbols_release(&named);
-    return architectures;
+    table_get(&named, *other);
+    return named;
 }
 
 static bool has_cuda_target(const struct image *image, const char *arch)
@@ -53,7 +43,7 @@ static bool check(struct image *image, const char *ptx, const char *arch)
 {
     struct program *program = &image->program;
     struct call call;
-    struct device_link_request link = {arch};
+    struct device_link_request link = {arch, .only_checks = true};
     PUSH(program->arena, link.modules, blob_of(ptx, strlen(ptx)));
     Wire__Request request;
     const char *problem = call_begin(&call, program->arena);
@@ -80,8 +70,7 @@ static bool check(struct image *image, const char *ptx, const char *arch)
 
 void checking_run(struct image *image, const char *ptx)
 {
-    const string_list architectures = list_architectures(image);
-    FOR_EACH(arch, architectures)
-        if (has_cuda_target(image, *arch) && !check(image, ptx, *arch))
-            break;
+    FOR_EACH_ENTRY(arch, list_architectures(image))
+    if (has_cuda_target(image, arch->key) && !check(image, ptx, arch->key))
+        break;
 }

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "cli/output.h"
 #include "gcc/gcn.h"
+#include "gcc/gimple.h"
 #include "gcc/nvptx.h"
 #include "wrapper/checking.h"
 #include "wrapper/command.h"
@@ -53,7 +54,7 @@ static int compile(const struct command *given, const char *record_path, const c
     string_split(arena, disabled, " ", &passes);
     FOR_EACH(pass, passes)
         command_add(&command, arena_printf(arena, "-fdisable-%s", *pass), NULL);
-    command_add(&command, arena_printf(arena, "-fdump-tree-oaccdevlow=%s", dump.path), NULL);
+    command_add(&command, arena_printf(arena, GIMPLE_DUMP_OPTION "%s", dump.path), NULL);
     command_add(&command, "-o", output.path);
     const int status = command_run(&command, (struct streams){.error = printed.fd});
 
@@ -71,7 +72,7 @@ static int compile(const struct command *given, const char *record_path, const c
         ret->module = nvptx_read(image);
     else
         gcn_read(image);
-    symbols_read_dump(&image->table, spool_read(arena, dump).data);
+    gimple_read_dump(&image->table, spool_read(arena, dump).data);
     image_attach(image, read_record(arena, record_path));
     return EXIT_SUCCESS;
 }
@@ -83,7 +84,6 @@ static int compile_and_bind(const struct command *command, const char *record_pa
     struct image *image = &compiled.image;
     int status = compile(command, record_path, ALWAYS_DISABLED, &compiled);
     if (status == 0 && image_may_have_lost_calls(image)) {
-        symbols_release(&image->table);
         status = compile(command, record_path, ALWAYS_DISABLED PASSES_BETWEEN_FUNCTIONS, &compiled);
     }
     if (status == 0 && image->program.errors == 0)
@@ -97,7 +97,6 @@ static int compile_and_bind(const struct command *command, const char *record_pa
             checking_run(image, assembly);
         spool_write_file(command_value(command, "-o"), assembly);
     }
-    symbols_release(&image->table);
     output_message(text_string(&compiled.messages));
     return status != 0 ? status : image->program.errors > 0;
 }

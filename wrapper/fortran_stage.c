@@ -41,7 +41,8 @@ static struct fortran_source start_source(struct frontend *frontend, const char 
         has_underscore ? "_" : "",
         !has_underscore ? ""
         : has_second    ? "__"
-                        : "_"};
+                        : "_",
+        command_has(command, "-fpack-derived")};
     PUSH(arena, source.text.include_folders, path_folder(arena, frontend->input));
     const string_list folders = command_values(command, "-I");
     FOR_EACH(folder, folders)
@@ -130,7 +131,7 @@ static const char *read_source(struct frontend *frontend)
     if (!uses_preprocessor(&frontend->command))
         return lexer_even_out(arena, frontend->source.data, frontend->source.length);
     const char *text =
-        frontend_preprocess(frontend, command_without(&frontend->command, DEPENDENCY_OPTIONS));
+        frontend_preprocess(frontend, command_without(&frontend->command, RULES_OPTIONS));
     return text ? lexer_even_out(arena, text, 0) : NULL;
 }
 

@@ -104,7 +104,8 @@ static struct vendor_set offload_vendors(const struct command *command)
                                 path_folder(command->arena, command->program), *target),
                    F_OK) == 0)
             vendors.has[starts_with(*target, "amdgcn") ? VENDOR_AMD : VENDOR_NVIDIA] = true;
-    return vendors.has[VENDOR_NVIDIA] || vendors.has[VENDOR_AMD] ? vendors : EVERY_VENDOR;
+    vendors.has[VENDOR_HOST] = !vendors.has[VENDOR_NVIDIA] && !vendors.has[VENDOR_AMD];
+    return vendors;
 }
 
 struct rewriting frontend_start_rewriting(struct frontend *frontend, const char *text)
@@ -113,66 +114,20 @@ struct rewriting frontend_start_rewriting(struct frontend *frontend, const char 
                            offload_vendors(&frontend->command));
 }
 
-static const char *dependency_file(const struct frontend *frontend)
-{
-    const char *path = command_has(&frontend->command, "-M -MM") ? frontend->output : NULL;
-    FOR_EACH(argument, frontend->command.arguments)
-        if (argument->option && is_one_of(argument->option, "-MD -MMD -MF"))
-            path = argument->value;
-    return path;
-}
-
-static const char *quoted_for_make(struct arena *arena, const char *path)
-{
-    return string_replace(arena,
-                          string_replace(arena, string_replace(arena, path, "$", "$$"), " ", "\\ "),
-                          "#", "\\#");
-}
-
-static void write_rules(const struct frontend *frontend, const char *rules, const char *stand_in,
-                        const string_list *also_read)
-{
-    struct arena *arena = frontend->command.arena;
-    rules = string_replace(arena, rules, stand_in, quoted_for_make(arena, frontend->input));
-    const char *first_end = rules;
-    while (*(first_end = strchrnul(first_end + (*first_end != '\0'), '\n')) &&
-           first_end[-1] == '\\')
-        continue;
-    struct text out = {.arena = arena};
-    text_add(&out, rules, (size_t)(first_end - rules));
-    FOR_EACH(path, *also_read)
-        text_printf(&out, " \\\n %s", quoted_for_make(arena, *path));
-    text_puts(&out, first_end);
-    FOR_EACH(path, *also_read)
-        if (command_has(&frontend->command, "-MP"))
-            text_printf(&out, "%s:\n", quoted_for_make(arena, *path));
-    spool_write_file(dependency_file(frontend), out.data);
-}
-
 int frontend_compile(const struct frontend *frontend, struct command command, const char *text,
                      const string_list *also_read, struct text *ret_output)
 {
     struct arena *arena = command.arena;
     const struct spool source = spool_of_string(arena, text);
     const struct spool output = spool_of_string(arena, "");
-    const struct spool rules = spool_of_string(arena, "");
-    const bool has_rules = command_has(&command, "-M -MM -MD -MMD");
     command = command_with_input(&command, source.path);
     command = command_without(&command, "-o");
     command_add(&command, "-o", output.path);
-    if (has_rules)
-        command_add(&command, "-MF", rules.path);
-    const char *name = basename(frontend->input);
-    if (has_rules && !command_has(&command, "-MT -MQ"))
-        command_add(&command, "-MQ",
-                    arena_printf(arena, "%.*s.o",
-                                 (int)(strrchr(name, '.') ? strrchr(name, '.') - name
-                                                          : (ptrdiff_t)strlen(name)),
-                                 name));
+    const struct rules rules = rules_redirect(&command, frontend->input, frontend->output);
     const int status = command_run(&command, (struct streams){0});
     *ret_output = spool_read(arena, output);
-    if (status == 0 && has_rules)
-        write_rules(frontend, spool_read(arena, rules).data, source.path, also_read);
+    if (status == 0)
+        rules_write(arena, &rules, source.path, also_read);
     return status;
 }
 

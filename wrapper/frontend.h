@@ -2,14 +2,12 @@
 #pragma once
 
 #include "gcc/rewriting.h"
-#include "wrapper/command.h"
-#include "wrapper/spool.h"
+#include "wrapper/rules.h"
 
 #define FRONTEND_VALUED_OPTIONS                                                                 \
     "-o -I -D -U -A -J -MF -MT -MQ -include -imacros -isystem -iquote -idirafter -iprefix "     \
     "-iwithprefix -iwithprefixbefore -isysroot -imultilib -imultiarch -dumpbase -dumpbase-ext " \
     "-dumpdir -aux-info --param -fintrinsic-modules-path --output-pch"
-#define DEPENDENCY_OPTIONS "-M -MM -MD -MMD -MF -MG -MP -MT -MQ"
 
 struct frontend {
     struct command command;

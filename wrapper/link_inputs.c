@@ -7,31 +7,30 @@
 #include <sys/stat.h>
 
 #include "base/files.h"
-#include "gcc/symbols.h"
+#include "gcc/table.h"
 #include "wrapper/failure.h"
 
 #define THIN_ARCHIVE "!<thin>\n"
 
 struct gathering {
     struct text packed;
-    struct symbol_table seen; /* the files, which a link often names more than once */
+    struct table seen; /* the files, which a link often names more than once */
 };
 
 static void add_file(struct gathering *gathering, const char *path);
 
 static void add_object(struct gathering *gathering, Elf *object)
 {
-    GElf_Ehdr header;
     size_t names;
-    if (!gelf_getehdr(object, &header) || header.e_type != ET_REL ||
-        elf_getshdrstrndx(object, &names) < 0)
+    if (elf_getshdrstrndx(object, &names) < 0)
         return;
     GElf_Shdr entry;
     for (Elf_Scn *section = NULL;
          (section = elf_nextscn(object, section)) && gelf_getshdr(section, &entry);) {
         const char *name = elf_strptr(object, names, entry.sh_name);
-        const Elf_Data *data =
-            name && equals(name, RECORD_SECTION) ? elf_rawdata(section, NULL) : NULL;
+        const Elf_Data *data = name && is_one_of(name, RECORD_SECTION " " RECORD_INTERFACE_SECTION)
+                                   ? elf_rawdata(section, NULL)
+                                   : NULL;
         if (data && data->d_buf)
             text_add(&gathering->packed, data->d_buf, data->d_size);
     }
@@ -68,11 +67,11 @@ static void add_file(struct gathering *gathering, const char *path)
     struct stat status;
     if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return;
-    const uint64_t identity[] = {status.st_dev, status.st_ino};
-    struct device_symbol *seen =
-        symbols_get(&gathering->seen, (const char *)identity, sizeof identity);
-    AUTO_CLOSE const int fd = seen->is_used ? -1 : open(path, O_RDONLY | O_CLOEXEC);
-    seen->is_used = true;
+    const char *identity = arena_printf(gathering->seen.arena, "%ju %ju", (uintmax_t)status.st_dev,
+                                        (uintmax_t)status.st_ino);
+    AUTO_CLOSE const int fd =
+        table_has(&gathering->seen, identity) ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+    table_get(&gathering->seen, identity);
     Elf *file = fd >= 0 ? elf_begin(fd, ELF_C_READ_MMAP, NULL) : NULL;
     size_t size = 0;
     const char *content = file ? elf_rawfile(file, &size) : NULL;
@@ -94,8 +93,9 @@ static const char *find_library(struct arena *arena, const string_list *folders,
     FOR_EACH(folder, *folders) {
         const char *archive = *name == ':' ? arena_printf(arena, "%s/%s", *folder, name + 1)
                                            : arena_printf(arena, "%s/lib%s.a", *folder, name);
-        if (!is_static && access(arena_printf(arena, "%s/lib%s.so", *folder, name), F_OK) == 0)
-            break;
+        const char *shared = arena_printf(arena, "%s/lib%s.so", *folder, name);
+        if (!is_static && access(shared, F_OK) == 0)
+            return shared;
         if (access(archive, F_OK) == 0)
             return archive;
     }
@@ -137,7 +137,6 @@ Offload__Record *link_inputs_gather(const struct command *link)
         else if (is_one_of(option, "-Bstatic -static -Bdynamic"))
             is_static = !equals(option, "-Bdynamic");
     }
-    symbols_release(&gathering.seen);
     Offload__Record *record =
         message_unpack(arena, &offload__record__descriptor,
                        blob_of(gathering.packed.data, gathering.packed.length));

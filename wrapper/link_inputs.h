@@ -1,4 +1,4 @@
-/* Gathers the records in the objects and static libraries that a link names. */
+/* Gathers the records in the objects and libraries that a link names. */
 #pragma once
 
 #include "gcc/record.h"

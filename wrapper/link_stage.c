@@ -48,8 +48,7 @@ static void wrap_offload_compilers(const struct command *link, const Offload__Re
 int link_stage_run(struct arena *arena, char **words)
 {
     const struct command link = command_parse(arena, words, "-o -L -l -plugin -dynamic-linker");
-    if (command_has(&link, "-r") || !command_has(&link, "-lgomp"))
-        command_exec_words(words);
+
     Offload__Record *record = link_inputs_gather(&link);
     string_list device_options = {0};
     string_split(arena, getenv(DEVICE_OPTIONS_VARIABLE) ? getenv(DEVICE_OPTIONS_VARIABLE) : "",
@@ -57,6 +56,8 @@ int link_stage_run(struct arena *arena, char **words)
     record->options = (char **)device_options.items;
     record->n_options = device_options.count;
     wrap_offload_compilers(&link, record);
+    if (command_has(&link, "-r") || !command_has(&link, "-lgomp"))
+        command_exec_words(words);
 
     /* Before libgomp: after the user's own inputs, and before the C library and the last objects.
      */

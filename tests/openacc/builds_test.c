@@ -103,11 +103,12 @@ Test(openacc_builds, make_learns_every_header)
     cr_expect_str_eq(must_run("accd-cc gcc -MM fast.cu"), "fast.o: fast.cu \\\n a\\ value.h\n");
 
     put_file("kinds.f90", "module kinds\nend\n");
+    put_file("outer.inc", "include 'face.inc'\n");
     put_file("face.inc",
              "interface\nreal function f(x)\n!$acc routine seq bind(fast)\nend\nend interface\n");
     put_file("macros.h", "#define KINDS kinds\n");
     put_file("user.F90",
-             "#include \"macros.h\"\nmodule user\nuse KINDS\ninclude 'face.inc'\nend\n");
+             "#include \"macros.h\"\nmodule user\nuse KINDS\ninclude 'outer.inc'\nend\n");
     const char *rules = must_run("gfortran -c kinds.f90 && accd-cc gfortran " FLAGS
                                  " -MD -c user.F90 && cat user.d");
     for (const char *const *name =

@@ -105,6 +105,11 @@ Test(openacc_programs, a_modules_interface_binds_calls_in_other_files)
              " -c faces.f90 fast.cu && ar rc libfaces.a faces.o fast.o && "
              "accd-cc gfortran " FLAGS " main.f90 f.f90 -L. -lfaces -o main");
     cr_expect_str_eq(constants_of("./main"), "2001.5");
+    must_run("accd-cc gfortran " FLAGS " -shared -fPIC -s faces.f90 -o libfaces.so");
+    expect_contains(must_run("accd-cc gfortran " FLAGS
+                             " main.f90 f.f90 fast.o -L. -lfaces -Wl,-rpath,$PWD -o main"),
+                    "faces.f90:4: warning: the definition of 'f' has no bind clause");
+    cr_expect_str_eq(constants_of("./main"), "2001.5");
 }
 
 Test(openacc_programs, a_nohost_routine_ends_a_program_that_calls_it_on_the_host)
@@ -192,6 +197,7 @@ Test(openacc_programs, compute_constructs_get_the_clauses_of_their_gpu)
         cr_expect(strstr(for_nvidia, "num_gangs(77)") && strstr(for_nvidia, "vector_length(32)"),
                   "%s", for_nvidia);
         expect_contains(must_run("%samdgcn-amdhsa", command), "num_gangs(55)");
+        expect_contains(must_run("%sdisable", command), "num_gangs(9)");
         const struct ran both = run("%snvptx-none,amdgcn-amdhsa", command);
         cr_expect_eq(both.status, 1);
         expect_contains(both.output, "error: GCC compiles this directive once for all GPUs, but "

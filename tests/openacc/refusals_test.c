@@ -58,6 +58,14 @@ Test(openacc_refusals, cuda_targets)
          "struct pair { int x; float y; };\n__device__ float fast(pair p) { return p.y; }",
          "main.c:2: error: cannot bind 'g' to 'fast': the routine's signature is float(pair), but "
          "the one at fast.cu:2 is float(pair), whose types are defined differently"},
+        {"struct pair { double x; };\n#pragma acc routine seq bind(fast)\nfloat g(struct pair *p) "
+         "{ return p->x; }",
+         "", "struct pair { float x, y; };\n__device__ float fast(pair *p) { return p->x; }",
+         "whose types are defined differently"},
+        {"struct __attribute__((packed)) pair { char c; float x; };\n#pragma acc routine seq "
+         "bind(fast)\nfloat g(struct pair *p) { return p->x; }",
+         "", "struct pair { char c; float x; };\n__device__ float fast(pair *p) { return p->x; }",
+         "whose types are defined differently"},
         {"struct __attribute__((packed)) pair { char c; float x; };\n" PAIR_F, "",
          "struct pair { char c; float x; };\n__device__ float fast(pair p) { return p.x; }",
          "main.c:2: error: cannot bind 'g' to 'fast'"},
@@ -71,7 +79,13 @@ Test(openacc_refusals, targets_in_the_program)
     static const struct refusal refusals[] = {
         {BOUND_F, "#pragma acc routine seq\nfloat fast(double x) { return x; }", "",
          CANNOT "the routine's signature is float(float), but the target's is float(double)"},
-        {BOUND_F, "typedef long wide;\n#pragma acc routine seq\nfloat fast(wide x) { return x; }",
+        {"#pragma acc routine seq bind(\"fast\")\nfloat f(float *x) { return *x; }",
+         "typedef double real;\n#pragma acc routine seq\nfloat fast(real *x) { return *x; }", "",
+         "the target's is float(real *); if they are the same, declare the target"},
+        {"#pragma acc routine seq bind(\"fast\")\nfloat f(float *x) { return *x; }",
+         "#pragma acc routine seq\nfloat fast(float **x) { return **x; }", "",
+         CANNOT "the routine's signature is float(float *)"},
+        {BOUND_F "float fast(float);", "#pragma acc routine seq\nfloat fast(long x) { return x; }",
          "", CANNOT "GCC passes the routine's arguments as f32(f32), but the target's as f32(u64)"},
         {"#pragma acc routine seq bind(\"fast\")\nfloat f(float *x) { return *x; }",
          "#pragma acc routine seq\nfloat fast(double *x) { return *x; }", "",
@@ -93,7 +107,9 @@ Test(openacc_refusals, targets_in_the_program)
 }
 
 #define FORTRAN_F(declaration) \
-    "real function f(x)\n!$acc routine seq bind('fast')\n" declaration "\nf = 1\nend"
+    "real function f(x)\n!$acc routine seq bind(fast)\n" declaration "\nf = 1\nend"
+#define FORTRAN_FAST(declaration) \
+    "real function fast(x)\n!$acc routine seq\n" declaration "\nfast = 1\nend\n"
 #define FORTRAN_CANNOT "main.f90:2: error: cannot bind 'f' to 'fast': "
 #define TAKES(type) \
     "struct pair { float x; int n; };\nextern \"C\" __device__ float fast(" type ") { return 1; }"
@@ -115,16 +131,26 @@ Test(openacc_refusals, fortran)
          "CUDA code cannot take 'x', which gfortran passes with a descriptor"},
         {FORTRAN_F("character(*) x"), "", TAKES("char *"),
          "CUDA code cannot take 'x', which gfortran passes in several parts"},
-        {FORTRAN_F("real x"),
-         "real function fast(x) bind(C)\n!$acc routine seq\ndouble precision x\nfast = 1\nend\n",
-         "",
+        {FORTRAN_F("real x"), FORTRAN_FAST("double precision x"), "",
          FORTRAN_CANNOT
-         "the routine's signature is float(float *), but the target's is float(double &"},
+         "the routine's signature is float(float & restrict), but the target's is float(double &"},
         {"subroutine s(x)\n!$acc routine seq\nexternal f\n!$acc routine(f) seq bind('fast')\nx = "
          "f(x)\nend",
          "function f(x)\nf = x\nend\n", FAST,
          "main.f90:4: error: cannot bind 'f' to 'fast': its signature cannot be checked without an "
          "explicit interface"},
+        {FORTRAN_F("real x(:)"), FORTRAN_FAST("real x(*)"), "",
+         FORTRAN_CANNOT "the routine's signature is"},
+        {FORTRAN_F("real x(:)"), FORTRAN_FAST("real(8) x(:)"), "",
+         FORTRAN_CANNOT "the routine's signature is"},
+        {FORTRAN_F("real x"), FORTRAN_FAST("real, pointer :: x"), "",
+         FORTRAN_CANNOT "the routine's signature is"},
+        {FORTRAN_F("type a\nreal y\nend type\ntype(a) x"),
+         FORTRAN_FAST("type b\ninteger y\nend type\ntype(b) x"), "",
+         FORTRAN_CANNOT "the routine's signature is"},
+        {"module m\ninterface g\nmodule procedure h\nend interface\ncontains\nsubroutine "
+         "h\nend\nsubroutine f\n!$acc routine seq bind(g)\nend\nend",
+         "", "", "main.f90:9: error: cannot bind 'f' to 'g': that is a generic name"},
         {"module m\n!$acc routine seq bind(g)\nend", "", "",
          "main.f90:2: error: a routine directive belongs in the specification part"},
         {"subroutine s\n!$acc routine seq &\n!$acc device_type(nvidia) vector\nend", "", "",

@@ -39,3 +39,8 @@ template <class T> __device__ T twice(T x)
 {
     return x + x + 2007.5f;
 }
+
+__device__ float hidden_cuda(const struct particle *)
+{
+    return 0;
+}

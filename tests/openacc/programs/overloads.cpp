@@ -77,9 +77,21 @@ auto to_symbol(float x) -> float
     return x + 1008.5f;
 }
 
+#pragma acc routine seq bind(hidden_cuda)
+float befriended(const struct particle *);
+
 struct particle {
+    friend float befriended(const particle *);
     float mass() const;
+
+  private:
+    float secret;
 };
+
+float befriended(const particle *p)
+{
+    return p->secret;
+}
 
 #pragma acc routine device_type(nvidia) seq device_type(*) seq
 float particle::mass() const
