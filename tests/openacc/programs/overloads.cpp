@@ -85,7 +85,7 @@ struct particle {
     float mass() const;
 
   private:
-    float secret;
+    static constexpr float secret = 1009.5f;
 };
 
 float befriended(const particle *p)
