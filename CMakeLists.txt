@@ -142,6 +142,8 @@ add_executable(accd-worker
   backends/host.c backends/job.c backends/nvjitlink.c backends/nvrtc.c backends/nvrtc_text.c
   backends/device_link.c backends/diagnosis.c backends/replay.c backends/transcript.c
   backends/options.c backends/pipeline.c backends/rtc.c backends/scratch.c backends/supervisor.c
+  backends/precompiled.c backends/precompiling.c backends/prefix.c backends/program_folder.c
+  backends/shelf.c backends/sibling.c
   backends/trace.c backends/watchdog.c backends/worker.c generated/shipped_headers.c)
 target_link_libraries(accd-worker PRIVATE accd-recorder gcc_offload manifest)
 set_target_properties(accd-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")

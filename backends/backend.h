@@ -10,6 +10,7 @@
 struct build {
     struct arena *arena;
     const struct scratch *scratch;
+    const Wire__Request *request;
     const char *trace_log; /* for compilers that are programs; NULL when nothing is recorded */
     struct target target;
     Wire__Format format;
@@ -21,6 +22,29 @@ struct build {
 
     /* Set when a failure is the machine's and not the source's, so that it is not cached. */
     const char *trouble;
+
+    /* For using precompiled headers. */
+    const struct shelf *shelf; /* NULL for none */
+    const struct precompiler *precompiler;
+    int wishes_fd;
+    const Wire__Manifest *inherited; /* of the one that was used */
+    /* For making one, of the job's source. */
+    const char *precompile_to;
+    Wire__Precompiled *precompiled;
+};
+
+/* How a compiler saves and restores its state after the headers that many sources start with. */
+struct precompiler {
+    bool covers_includes; /* otherwise only the vendor's built-in header */
+    /* What a log has only because of one, or words differently. */
+    const char *const *signs_in_log;
+    /* Options with which two compiles of one source give the same. */
+    const char *const *steadying_options;
+    /* In the warm parent. Returns false if this compiler cannot. May be NULL. */
+    bool (*prepare)(struct build *build);
+    /* Returns false if it fails or warns. */
+    bool (*make)(struct build *build, const Wire__Job *job, const char *name);
+    void (*add_options)(struct arena *arena, string_list *options, const char *path);
 };
 
 struct source {
@@ -52,6 +76,7 @@ struct backend {
     const char *(*probe)(struct build *build, const char *present, const char *absent);
     /* For GCC's device link: the folders of the toolkit's own headers. */
     string_list (*find_headers)(struct arena *arena);
+    const struct precompiler *precompiler;
 };
 
 extern const struct backend nvrtc_backend;

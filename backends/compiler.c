@@ -4,6 +4,7 @@
 
 #include "backends/gpus.h"
 #include "backends/pipeline.h"
+#include "backends/shelf.h"
 #include "backends/trace.h"
 #include "backends/watchdog.h"
 #include "base/digest.h"
@@ -125,6 +126,17 @@ static const char *load_and_identify(struct arena *arena, const Wire__Start *sta
     return NULL;
 }
 
+static const struct shelf *open_shelf(struct arena *arena, const struct compiler *compiler,
+                                      const struct scratch *scratch, uint64_t size_cap)
+{
+    const struct precompiler *precompiler = compiler->backend->precompiler;
+    struct build build = {.arena = arena, .scratch = scratch, .log = {.arena = arena}};
+    return precompiler && size_cap > 0 && compiler->record.recordable &&
+                   (!precompiler->prepare || precompiler->prepare(&build))
+               ? shelf_create(arena, scratch, size_cap)
+               : NULL;
+}
+
 static const char *load(struct arena *arena, const Wire__Start *start,
                         const struct scratch *scratch, struct compiler *compiler)
 {
@@ -149,6 +161,8 @@ static const char *load(struct arena *arena, const Wire__Start *start,
     setenv("TMPDIR", scratch->folder, 1);
     const char *problem = load_and_identify(arena, start, toolchain, scratch, compiler);
     accd_recorder_log_to(NULL);
+    if (!problem)
+        compiler->shelf = open_shelf(arena, compiler, scratch, start->precompiled_size);
     return problem;
 }
 

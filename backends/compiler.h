@@ -8,6 +8,7 @@ struct compiler {
     const char *temporary_folder;
     Wire__Compiler record;
     const Wire__Manifest *manifest; /* NULL when nothing is to be cached */
+    const struct shelf *shelf;      /* NULL when no header is to be precompiled */
     size_t library_count;           /* in this process, once it was ready */
 };
 

@@ -4,6 +4,7 @@
 
 #include "backends/discover.h"
 #include "backends/options.h"
+#include "backends/precompiled.h"
 #include "backends/rtc.h"
 #include "base/files.h"
 
@@ -90,7 +91,9 @@ static string_list common_options(const struct build *build, bool is_c)
 
 static bool run_logged(struct build *build, struct rtc_run *run)
 {
-    const bool succeeded = rtc_run(&hiprtc, build, run);
+    /* Bitcode is asked for with -fgpu-rdc, which changes the built-in header. */
+    const bool is_bitcode = run->output_name && equals(run->output_name, "Bitcode");
+    const bool succeeded = (is_bitcode ? rtc_run : precompiled_run)(&hiprtc, build, run);
     text_puts(&build->log, run->log);
     return succeeded;
 }
@@ -154,6 +157,9 @@ static bool compile(struct build *build, const struct lower_source *sources, siz
 {
     struct arena *arena = build->arena;
     struct rtc_run whole = run_for(build, sources[0].lowered, sources[0].is_c, 0, "Code");
+    /* The options would name files of this compile alone. */
+    if (count > 1)
+        build->shelf = NULL;
     for (size_t i = 1; i < count; i++) {
         blob part;
         if (!compile_bitcode(build, &sources[i], i, &part))
@@ -188,5 +194,39 @@ static const char *expand(struct build *build, const Wire__Job *job, const char 
     return rtc_run(&hiprtc, build, &run) && run.output.len > 0 ? blob_string(run.output) : NULL;
 }
 
-const struct backend hiprtc_backend = {load,   prepare_probe, preprocess, compile, compile_symbols,
-                                       replay, expand};
+/* Not documented. -fgpu-rdc makes hiprtc hand over Clang's output, and is then taken back. */
+static bool precompile(struct build *build, const Wire__Job *job, const char *name)
+{
+    struct rtc_run run = rtc_replay_run(build->arena, job, name, NULL);
+
+    run.output_name = "Bitcode";
+    string_split(build->arena,
+                 "-fgpu-rdc -fno-gpu-rdc -Xclang -emit-pch -Xclang -fmodules-embed-all-files", " ",
+                 &run.options);
+    return rtc_run(&hiprtc, build, &run) && !*run.log && run.output.len > 0 &&
+           file_write(build->precompile_to, run.output.data, run.output.len) == 0;
+}
+
+/* Clang's own check would look for the temporary files that it was made from. */
+static void add_precompiled(struct arena *arena, string_list *options, const char *path)
+{
+    const char *const added[] = {"-fno-validate-pch", "-Xclang", path, "-include-pch"};
+    for (size_t i = 0; i < COUNT_OF(added); i++)
+        options_prepend(arena, options, added[i]);
+}
+
+static const struct precompiler precompiler = {
+    .signs_in_log = STRINGS("precompiled", "PCH", "hiprtc_runtime.h"),
+    /* Warnings and __FILE__ name a random folder. */
+    .steadying_options = STRINGS("-cuid=accd", "-w", "-D__FILE__=\"\""),
+    .make = precompile,
+    .add_options = add_precompiled};
+
+const struct backend hiprtc_backend = {load,
+                                       prepare_probe,
+                                       preprocess,
+                                       compile,
+                                       compile_symbols,
+                                       replay,
+                                       expand,
+                                       .precompiler = &precompiler};

@@ -9,6 +9,8 @@
 #include "backends/nvjitlink.h"
 #include "backends/nvrtc_text.h"
 #include "backends/options.h"
+#include "backends/precompiled.h"
+#include "backends/program_folder.h"
 #include "backends/recorder.h"
 #include "backends/rtc.h"
 #include "base/files.h"
@@ -123,23 +125,32 @@ static char *run_preprocessor(struct build *build, struct rtc_run *run)
                : NULL;
 }
 
+static char *run_preprocessor_with_history(struct build *build, struct rtc_run *run,
+                                           const char **ret_history)
+{
+    AUTO_CLOSE const int listing_fd = memfd_create("listing", MFD_CLOEXEC);
+    PUSH(build->arena, run->options,
+         arena_printf(build->arena, "-Xcudafe=--list=/proc/self/fd/%d", listing_fd));
+    char *text = run_preprocessor(build, run);
+    *ret_history = nvrtc_text_history(build->arena, read_back(build, listing_fd));
+    return text;
+}
+
 static bool preprocess(struct build *build, const struct source *source, struct preprocessed *ret)
 {
     struct arena *arena = build->arena;
-    AUTO_CLOSE const int listing_fd = memfd_create("listing", MFD_CLOEXEC);
+
     struct rtc_run run = {source->name, nvrtc_text_escape(arena, rtc_source_text(arena, source)),
                           common_options(build, source->is_c, true)};
     options_append(arena, &run.options, &build->preprocessor_options, false);
-    PUSH(arena, run.options, arena_printf(arena, "-Xcudafe=--list=/proc/self/fd/%d", listing_fd));
     accd_recorder_skip_byte_order_marks(true);
-    char *text = run_preprocessor(build, &run);
+    char *text = run_preprocessor_with_history(build, &run, &ret->history);
     accd_recorder_skip_byte_order_marks(false);
     nvrtc_text_add_log(&build->log, run.log);
-    const char *listing = read_back(build, listing_fd);
     if (!text)
         return false;
     rtc_split_vendor_header(arena, text, NVRTC_HEADER_NAME, ret);
-    ret->history = nvrtc_text_history(arena, listing);
+
     return !build->trouble;
 }
 
@@ -207,25 +218,94 @@ static bool compile_symbols(struct build *build, const struct lower_source *sour
     return compile_one(build, source, WIRE__FORMAT__PTX, ret);
 }
 
+static struct rtc_run replay_of(const struct build *build, const Wire__Job *job, const char *name,
+                                struct transcript *transcript)
+{
+    struct rtc_run run = rtc_replay_run(build->arena, job, name, transcript);
+    switch_off_own_cache(build, &run.options);
+    return run;
+}
+
 static int replay(struct build *build, const Wire__Job *job, const char *name,
                   struct transcript *ret)
 {
-    struct rtc_run run = rtc_replay_run(build->arena, job, name, ret);
-    switch_off_own_cache(build, &run.options);
-    rtc_run(&nvrtc, build, &run);
+    struct rtc_run run = replay_of(build, job, name, ret);
+    precompiled_run(&nvrtc, build, &run);
     text_puts(&build->log, run.log);
     return run.status;
 }
 
+/* Reading the headers would take longer than a compile with them precompiled. They were judged
+ * when that was made, and all that they can do to the rest is in their macros. */
 static const char *expand(struct build *build, const Wire__Job *job, const char *name)
 {
-    struct rtc_run run = rtc_replay_run(build->arena, job, name, NULL);
-    switch_off_own_cache(build, &run.options);
-    return run_preprocessor(build, &run);
+    struct arena *arena = build->arena;
+    struct rtc_run run = replay_of(build, job, name, NULL);
+    const Wire__Precompiled *prefix = precompiled_find(build, &run);
+    const char *rest = prefix ? run.text + prefix->prefix_length : NULL;
+    if (!rest || prefix->shows_folder || strstr(string_replace(arena, rest, "\\\n", ""), "include"))
+        return run_preprocessor(build, &run);
+    run.text = arena_printf(arena, "%s%s", blob_string(prefix->macros), rest);
+    const char *text = run_preprocessor(build, &run);
+    return text && prefix->has_file_builtin ? arena_printf(arena, FILE_BUILTIN "\n%s", text) : text;
 }
 
-const struct backend nvrtc_backend = {load,   prepare_probe, preprocess, compile, compile_symbols,
-                                      replay, expand};
+static bool save_state(struct build *build, struct rtc_run run, const char *path)
+{
+    run.text = arena_printf(build->arena, "%s#pragma nv_hdrstop\n", run.text);
+    options_prepend(build->arena, &run.options, "-pch-messages=false");
+    options_prepend(build->arena, &run.options,
+                    arena_printf(build->arena, "--create-pch=%s", path));
+    return rtc_run(&nvrtc, build, &run) && !*run.log && access(path, F_OK) == 0;
+}
+
+/* The file is an image of a heap, which NVRTC places when it first makes one. So processes can
+ * share one only if the parent that they were forked from has done that. */
+static bool place_heap(struct build *build)
+{
+    /* Address space only. The default is too small for CUB with NVRTC 13.4. */
+    enum { HEAP_SIZE = 768 << 20 };
+    int (*set_heap_size)(size_t) = dlsym(nvrtc.library, "nvrtcSetPCHHeapSize");
+    struct rtc_run run = {"heap.cu", "#define HEAP\n"};
+    switch_off_own_cache(build, &run.options);
+    return set_heap_size && set_heap_size(HEAP_SIZE) == RTC_SUCCESS &&
+           save_state(build, run, scratch_path(build->arena, build->scratch, "heap.pch"));
+}
+
+static bool precompile(struct build *build, const Wire__Job *job, const char *name)
+{
+    struct rtc_run listing = replay_of(build, job, name, NULL);
+    const char *history;
+    if (!save_state(build, replay_of(build, job, name, NULL), build->precompile_to) ||
+        !run_preprocessor_with_history(build, &listing, &history))
+        return false;
+    const char *macros = macros_restore(build->arena, history);
+    build->precompiled->macros = blob_of(macros, strlen(macros));
+    return true;
+}
+
+static void add_precompiled(struct arena *arena, string_list *options, const char *path)
+{
+    options_prepend(arena, options, "-pch-messages=false");
+    options_prepend(arena, options, arena_printf(arena, "--use-pch=%s", path));
+}
+
+static const struct precompiler precompiler = {
+    .covers_includes = true,
+    .signs_in_log = STRINGS("precompiled header", "PCH", PRECOMPILED_PROGRAM_NAME),
+    .steadying_options = (const char *const[]){NULL},
+    .prepare = place_heap,
+    .make = precompile,
+    .add_options = add_precompiled};
+
+const struct backend nvrtc_backend = {load,
+                                      prepare_probe,
+                                      preprocess,
+                                      compile,
+                                      compile_symbols,
+                                      replay,
+                                      expand,
+                                      .precompiler = &precompiler};
 
 static const char *load_with_linker(struct arena *arena, const char **ret_description)
 {

@@ -116,21 +116,27 @@ static bool has_options_from_environment(void)
 
 bool options_may_embed_folder(const struct build *build)
 {
-    const char *const *harmless = STRINGS(
-        "-O", "-std=", "--std=", "-W", "-w", "-march=", "-mtune=", "-mavx", "-mfma", "-mno-",
-        "-munsafe-fp-atomics", "-fno-", "-ffast-math", "-ffp-", "-funroll-loops", "-fopenmp",
-        "-use_fast_math", "--use_fast_math", "-fmad", "--fmad", "-ftz", "--ftz", "-prec-",
-        "--prec-", "-maxrregcount", "--maxrregcount", "-restrict", "--restrict", "-default-device",
-        "-lm", "-arch", "--gpu-architecture", "--offload-arch",
-        "--device-as-default-execution-space", "-dopt", "--dopt", "--extra-device-vectorization",
-        "--minimal", "-minimal", "--device-int128", "-device-int128", "--diag-", "-diag-",
-        "--disable-warnings", "-rdc=false", "--relocatable-device-code=false", "--no-cache",
-        "-no-cache", "-lto", "-ptx", "-Xptxas=-v", "--ptxas-options=-v");
+    const char *const *harmless =
+        STRINGS("-O", "-std=", "--std=", "-W", "-w", "-march=", "-mtune=", "-mavx", "-mfma",
+                "-mno-", "-munsafe-fp-atomics", "-fno-", "-ffast-math", "-ffp-", "-funroll-loops",
+                "-fopenmp", "-use_fast_math", "--use_fast_math", "-fmad", "--fmad", "-ftz", "--ftz",
+                "-prec-", "--prec-", "-maxrregcount", "--maxrregcount", "-restrict", "--restrict",
+                "-default-device", "-lm", "-arch", "--gpu-architecture", "--offload-arch",
+                "--device-as-default-execution-space", "-dopt", "--dopt",
+                "--extra-device-vectorization", "--minimal", "-minimal", "--device-int128",
+                "-device-int128", "--diag-", "-diag-", "--disable-warnings", "-rdc=false",
+                "--relocatable-device-code=false", "--no-cache", "-no-cache", "-Qunused-arguments",
+                "-nostdlibinc", "-cuid=", "-lto", "-ptx", "-Xptxas=-v", "--ptxas-options=-v");
     FOR_EACH(option, build->options)
         if (!starts_with_any(*option, harmless) ||
             (strchr(*option, ',') && !strstr(*option, "diag-")))
             return true;
     return build->format == WIRE__FORMAT__LTO_IR || has_options_from_environment();
+}
+
+bool options_force_includes(const struct build *build)
+{
+    return options_have(&build->preprocessor_options, STRINGS("-include", "-imacros"));
 }
 
 bool options_embed_mtimes(const struct build *build)

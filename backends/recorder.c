@@ -77,6 +77,7 @@ static void note(enum access access, int folder_fd, const char *path, bool faile
                            : 0;
     record.has_checksum =
         access == ACCESS_READ && !record.error && S_ISREG(record.status.st_mode) &&
+        record.status.st_nlink > 0 &&
         !is_settled(timespec_ns(record.status.st_ctim), clock_ns(CLOCK_REALTIME), true);
     if (record.has_checksum)
         record.checksum = accd_recorder_checksum(opened_fd);

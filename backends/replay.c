@@ -5,6 +5,26 @@
 
 #include "backends/diagnosis.h"
 #include "backends/options.h"
+#include "backends/precompiled.h"
+#include "backends/program_folder.h"
+#include "backends/sibling.h"
+
+struct call {
+    const struct backend *backend;
+    struct build *build;
+    const Wire__Job *job;
+    const char *name;
+    time_t started;
+};
+
+/* What the preprocessed source tells. It is learnt beside the compile, so that it takes no time. */
+struct findings {
+    bool is_preprocessed;
+    bool expanded_clock;
+    bool shows_folder;
+    bool has_blind_answers;
+    struct digest blind_answers;
+};
 
 static bool has_printed(void)
 {
@@ -13,90 +33,71 @@ static bool has_printed(void)
     return fstat(STDOUT_FILENO, &output) == 0 && output.st_size > 0;
 }
 
-static bool blob_has(blob data, const char *text)
+static const char *read_source(const struct call *call, struct findings *ret)
 {
-    return data.len > 0 && memmem(data.data, data.len, text, strlen(text));
+    const char *text = call->backend->expand(call->build, call->job, call->name);
+    ret->is_preprocessed = text != NULL;
+    ret->expanded_clock = text && diagnosis_shows_clock(text, call->started);
+    ret->shows_folder = *call->build->request->program_folder &&
+                        (!text || program_folder_reaches_source(call->build, call->job, text));
+    return text;
 }
 
-static bool request_mentions(const Wire__Job *job, const char *folder)
+static void examine(const void *context, void *ret)
 {
-    bool found = blob_has(job->sources[0]->text, folder);
-    for (size_t i = 0; i < job->n_headers; i++)
-        found |= blob_has(job->headers[i]->text, folder) || strstr(job->headers[i]->name, folder);
-    for (size_t i = 0; i < job->n_options; i++)
-        found |= strstr(job->options[i], folder) != NULL;
-    return found;
+    const struct call *call = context;
+    struct findings *findings = ret;
+    const char *text = read_source(call, findings);
+    findings->has_blind_answers = *call->build->request->program_folder &&
+                                  !findings->shows_folder && strstr(text, FILE_BUILTIN);
+    if (findings->has_blind_answers)
+        findings->blind_answers =
+            program_folder_compile_blind(call->backend, *call->build, *call->job, call->name);
 }
 
-/* The program's name can reach the code only as __FILE__ and its kin, which the preprocessor has
- * expanded, through a built-in function, or through an option. Files are judged by the trace. */
-static bool code_depends_on(const char *folder, const char *preprocessed, const struct build *build,
-                            const struct transcript *transcript)
+static struct pipeline_outcome precompile(const struct call *call)
 {
-    /* A name that needs escaping would not be found as it is. */
-    for (const char *c = folder; *c; c++)
-        if (*c < ' ' || *c > '~' || *c == '"' || *c == '\\')
-            return true;
-    if (options_may_embed_folder(build) || strstr(preprocessed, "__builtin_source_location"))
-        return true;
-    for (const char *at = preprocessed; (at = strstr(at, folder)); at++) {
-        const char *line = at;
-        while (line > preprocessed && line[-1] != '\n')
-            line--;
-        if (!starts_with(line, "#line ") && !starts_with(line, "# "))
-            return true;
+    struct build *build = call->build;
+    struct findings findings = {0};
+    const char *text = read_source(call, &findings);
+    if (!text || program_folder_shows_text(text, PRECOMPILED_PROGRAM_NAME) ||
+        !call->backend->precompiler->make(build, call->job, call->name)) {
+        build->trouble = "the prefix cannot be precompiled";
+        return (struct pipeline_outcome){WIRE__RESULT__INIT};
     }
-    FOR_EACH(answer, transcript->answers)
-        if (!vendor_api_is_log(*answer) && blob_has((*answer)->data, folder))
-            return true;
-    return false;
+    build->precompiled->prefix_length = call->job->sources[0]->text.len;
+    build->precompiled->shows_folder = findings.shows_folder;
+    build->precompiled->has_file_builtin = strstr(text, FILE_BUILTIN) != NULL;
+    return (struct pipeline_outcome){WIRE__RESULT__INIT, .expanded_clock = findings.expanded_clock,
+                                     .has_printed = has_printed(),
+                                     .needs_program_folder = findings.shows_folder};
 }
 
-/* NVRTC may end internal names with a hash of the time and the process id, as in _2cd5cb68_8715. */
-static blob without_time_in_names(struct arena *arena, blob code)
+static bool needs_folder(const char *folder, const struct findings *findings,
+                         const struct transcript *transcript)
 {
-    enum { HASH_LENGTH = 8 };
-    const char *process = arena_printf(arena, "_%d", getpid());
-    code = blob_copy(arena, code);
-    const uint8_t *end = code.data + code.len;
-    for (uint8_t *at = code.data; (at = memmem(at, (size_t)(end - at), process, strlen(process)));
-         at++)
-        if (at - code.data > HASH_LENGTH && at[-HASH_LENGTH - 1] == '_')
-            memset(at - HASH_LENGTH, '0', HASH_LENGTH);
-    return code;
+    if (!findings->is_preprocessed || findings->shows_folder ||
+        program_folder_reaches_answers(folder, transcript))
+        return true;
+    if (!findings->has_blind_answers)
+        return false;
+    const struct digest answers = transcript_digest(transcript);
+    return !digest_equals(&answers, findings->blind_answers.bytes, DIGEST_SIZE);
 }
 
-/* libcu++ has __builtin_FILE() in default arguments that few kernels use. If the code is the same
- * when its value is known only at run time, no value of it can matter. */
-static bool code_uses_file_builtin(const struct backend *backend, struct build build, Wire__Job job,
-                                   const char *name, const struct transcript *real)
+const char *replay_program_name(const struct build *build, const Wire__Job *job)
 {
-    string_list options = options_of_job(build.arena, &job);
-    PUSH(build.arena, options, "-D__builtin_FILE()=((const char*)clock64())");
-    job.options = (char **)options.items;
-    job.n_options = options.count;
-    build.log = (struct text){.arena = build.arena};
-    struct transcript blind = {.arena = build.arena};
-    bool differs = backend->replay(&build, &job, name, &blind) != 0 ||
-                   blind.answers.count != real->answers.count;
-    for (size_t i = 0; !differs && i < blind.answers.count; i++)
-        differs = !blob_equals(without_time_in_names(build.arena, blind.answers.items[i]->data),
-                               without_time_in_names(build.arena, real->answers.items[i]->data));
-    return differs;
-}
-
-static bool logs_have(const struct transcript *transcript, const char *text)
-{
-    FOR_EACH(answer, transcript->answers)
-        if (vendor_api_is_log(*answer) && blob_has((*answer)->data, text))
-            return true;
-    return false;
+    return job->replay->has_program_name
+               ? arena_printf(build->arena, "%s%s", build->request->program_folder,
+                              job->sources[0]->name)
+               : NULL;
 }
 
 struct pipeline_outcome replay_run(const struct backend *backend, struct build *build,
-                                   const Wire__Job *job, const char *program_folder)
+                                   const Wire__Job *job)
 {
     struct arena *arena = build->arena;
+    const char *folder = build->request->program_folder;
     struct pipeline_outcome outcome = {WIRE__RESULT__INIT};
     build->log = (struct text){.arena = arena};
     if (!backend->replay || (backend->expand && job->n_sources != 1)) {
@@ -104,13 +105,16 @@ struct pipeline_outcome replay_run(const struct backend *backend, struct build *
         return outcome;
     }
     options_sort(build, job);
-    const char *name = NULL;
-    if (backend->expand && job->replay->has_program_name)
-        name = arena_printf(arena, "%s%s", program_folder, job->sources[0]->name);
+    const struct call call = {backend, build, job,
+                              backend->expand ? replay_program_name(build, job) : NULL, time(NULL)};
+    if (build->precompile_to)
+        return precompile(&call);
 
-    const time_t started = time(NULL);
+    struct findings findings = {.is_preprocessed = !backend->expand};
+    const struct sibling examiner =
+        backend->expand ? sibling_start(examine, &call, sizeof findings) : (struct sibling){-1};
     struct transcript transcript = {.arena = arena};
-    outcome.result.status = backend->replay(build, job, name, &transcript);
+    outcome.result.status = backend->replay(build, job, call.name, &transcript);
     outcome.result.succeeded = outcome.result.status == 0;
     outcome.has_printed = has_printed();
     if (!outcome.result.succeeded && !build->trouble)
@@ -118,25 +122,20 @@ struct pipeline_outcome replay_run(const struct backend *backend, struct build *
     if (build->trouble)
         return outcome;
 
+    const bool is_examined =
+        !backend->expand || sibling_finish(examiner, &findings, sizeof findings);
     /* A source that does not even preprocess has failed for that reason. */
-    const char *preprocessed = backend->expand ? backend->expand(build, job, name) : "";
-    outcome.is_opaque = !preprocessed && outcome.result.succeeded;
-    outcome.expanded_clock = preprocessed && diagnosis_shows_clock(preprocessed, started);
-    outcome.needs_program_folder =
-        *program_folder && (!preprocessed || request_mentions(job, program_folder) ||
-                            logs_have(&transcript, PROGRAM_FOLDER_MARK) ||
-                            code_depends_on(program_folder, preprocessed, build, &transcript) ||
-                            (strstr(preprocessed, "__builtin_FILE") &&
-                             code_uses_file_builtin(backend, *build, *job, name, &transcript)));
+    outcome.is_opaque = !is_examined || (!findings.is_preprocessed && outcome.result.succeeded);
+    outcome.expanded_clock = findings.expanded_clock;
+    outcome.needs_program_folder = *folder && needs_folder(folder, &findings, &transcript);
     outcome.result.answers = transcript.answers.items;
     outcome.result.n_answers = transcript.answers.count;
     /* hiprtc names its temporary folder, which is normally right below /tmp. */
     vendor_api_replace_in_logs(arena, &outcome.result, build->scratch->folder, "/tmp");
     /* A log may name the program in any folder, and the client puts in its own. */
-    outcome.result.logs_have_folder_mark = *program_folder && !outcome.needs_program_folder;
+    outcome.result.logs_have_folder_mark = *folder && !outcome.needs_program_folder;
     if (outcome.result.logs_have_folder_mark)
-        vendor_api_replace_in_logs(arena, &outcome.result,
-                                   arena_printf(arena, "%s/", program_folder),
+        vendor_api_replace_in_logs(arena, &outcome.result, arena_printf(arena, "%s/", folder),
                                    PROGRAM_FOLDER_MARK "/");
     outcome.result.flow_calls = transcript.flow_calls;
     return outcome;

@@ -3,6 +3,8 @@
 
 #include "backends/pipeline.h"
 
-/* `program_folder` may be empty. Check the build's `trouble` afterwards. */
+/* Check the build's `trouble` afterwards. */
 struct pipeline_outcome replay_run(const struct backend *backend, struct build *build,
-                                   const Wire__Job *job, const char *program_folder);
+                                   const Wire__Job *job);
+/* As the program gave it, which may be NULL. */
+const char *replay_program_name(const struct build *build, const Wire__Job *job);

@@ -13,17 +13,22 @@
 #include <sys/wait.h>
 
 #include "backends/job.h"
+#include "backends/precompiling.h"
+#include "backends/shelf.h"
 #include "base/files.h"
 #include "protocol/frame.h"
 
-enum { WATCH_INTERVAL_MS = 100, LAST_WORDS_LIMIT = 2000 };
+enum { WATCH_INTERVAL_MS = 100, LAST_WORDS_LIMIT = 2000, PRECOMPILING_NICENESS = 10 };
 
 static const int polite_signals[] = {SIGTERM, SIGINT, SIGHUP};
 
 struct supervision {
     struct arena *arena;
     const Wire__Request *request;
-    int client_fd;
+    const Wire__Wish *wish; /* if set, the child precompiles it, and does not reply */
+    int client_fd;          /* the child is stopped when its other end closes */
+    int wishes_fd;
+
     int reply_fd;   /* the child's packed reply */
     int chatter_fd; /* its standard output and error */
     int done_fd;    /* a byte when the reply is whole; the end of the pipe if it dies */
@@ -49,7 +54,21 @@ static _Noreturn void be_child(const struct supervision *watch, const struct com
     /* Runaway output is not in any process's memory. */
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){FRAME_SIZE_LIMIT, FRAME_SIZE_LIMIT});
 
-    const Wire__Reply reply = job_run(watch->arena, compiler, scratch, watch->request);
+    setenv("TMPDIR", scratch->folder, 1);
+
+    if (watch->wish) {
+        setpriority(PRIO_PROCESS, 0, PRECOMPILING_NICENESS);
+        precompiling_run(watch->arena, compiler, scratch, watch->request, watch->wish);
+        _exit(EXIT_SUCCESS);
+    }
+    struct build build = {.arena = watch->arena,
+                          .scratch = scratch,
+                          .request = watch->request,
+                          .shelf = compiler->shelf,
+                          .precompiler = compiler->backend->precompiler,
+                          .wishes_fd = watch->wishes_fd};
+    const Wire__Reply reply = job_run(compiler, &build);
+
     const blob packed = message_pack(watch->arena, &reply.base);
     const bool is_written = fd_write_all(watch->reply_fd, packed.data, packed.len) == 0;
     _exit(is_written && fd_write_all(done_fd, "", 1) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
@@ -105,7 +124,7 @@ static const char *wait_for_child(struct supervision *watch)
         if (events[1].revents)
             return "nobody is waiting";
         waited_ms += WATCH_INTERVAL_MS;
-        if (waited_ms % HEARTBEAT_INTERVAL_MS == 0)
+        if (!watch->wish && waited_ms % HEARTBEAT_INTERVAL_MS == 0)
             frame_send(watch->client_fd, blob_of(NULL, 0), 0);
         if (request->time_limit_ms > 0 && waited_ms >= request->time_limit_ms)
             return arena_printf(
@@ -130,7 +149,8 @@ static const char *supervise(struct supervision *watch, const struct compiler *c
         be_child(watch, compiler, scratch, done[1]);
     setpgid(watch->child, watch->child);
     close(done[1]);
-    watch->done_fd = done[0];
+    AUTO_CLOSE const int done_fd = watch->done_fd = done[0];
+
     const char *failure = wait_for_child(watch);
     kill(-watch->child, SIGKILL);
     /* Its helpers must have stopped writing before the scratch folder can be removed. */
@@ -139,7 +159,34 @@ static const char *supervise(struct supervision *watch, const struct compiler *c
     return failure;
 }
 
-void supervisor_serve(const struct compiler *compiler, int fd)
+static const char *supervise_in_scratch(struct supervision *watch, const struct compiler *compiler)
+{
+    struct scratch scratch;
+    const int r = scratch_create(watch->arena, compiler->temporary_folder, &scratch);
+    if (r < 0)
+        return arena_printf(watch->arena, "cannot create a folder in %s: %s",
+                            compiler->temporary_folder, strerror(-r));
+    const char *failure = supervise(watch, compiler, &scratch);
+    folder_remove(scratch.root);
+    return failure;
+}
+
+/* One at a time for each parent. A wish that is dropped is made again by the next such compile. */
+static void grant_wishes(struct supervision *watch, const struct compiler *compiler)
+{
+    struct text packed = {.arena = watch->arena};
+    if (fd_read_from_start(watch->wishes_fd, &packed) < 0 || packed.length == 0)
+        return;
+    const Wire__Wishes *wishes = message_unpack(watch->arena, &wire__wishes__descriptor,
+                                                blob_of(packed.data, packed.length));
+    AUTO_CLOSE const int lock_fd = shelf_lock_for_making(compiler->shelf);
+    for (size_t i = 0; lock_fd >= 0 && wishes && i < wishes->n_wishes; i++) {
+        watch->wish = wishes->wishes[i];
+        supervise_in_scratch(watch, compiler);
+    }
+}
+
+void supervisor_serve(const struct compiler *compiler, int fd, int parent_fd)
 {
     /* Whoever asked is signalled too, and its going ends the compile in good order. */
     set_polite_signals(SIG_IGN);
@@ -148,28 +195,25 @@ void supervisor_serve(const struct compiler *compiler, int fd)
     AUTO_ARENA struct arena arena = {0};
     struct supervision watch = {.arena = &arena,
                                 .client_fd = fd,
+                                .wishes_fd = memfd_create("wishes", MFD_CLOEXEC),
                                 .reply_fd = memfd_create("reply", MFD_CLOEXEC),
                                 .chatter_fd = memfd_create("chatter", MFD_CLOEXEC)};
+    fcntl(watch.wishes_fd, F_SETFL, O_APPEND);
     if (frame_receive(&arena, fd, &wire__request__descriptor, 0, &watch.request) < 0)
         return;
 
-    struct scratch scratch;
-    const int r = scratch_create(&arena, compiler->temporary_folder, &scratch);
-    const char *failure = r < 0 ? arena_printf(&arena, "cannot create a folder in %s: %s",
-                                               compiler->temporary_folder, strerror(-r))
-                                : supervise(&watch, compiler, &scratch);
-    if (r == 0)
-        folder_remove(scratch.root);
-
     Wire__Reply reply = WIRE__REPLY__INIT;
-    reply.failure = (char *)failure;
+    reply.failure = (char *)supervise_in_scratch(&watch, compiler);
     blob packed = {0};
     struct text written = {.arena = &arena};
-    if (failure)
+    if (reply.failure)
         packed = message_pack(&arena, &reply.base);
     else if (fd_read_from_start(watch.reply_fd, &written) == 0)
         packed = blob_of(written.data, written.length);
     frame_send(fd, packed, 0);
+    watch.client_fd = parent_fd;
+    if (!reply.failure)
+        grant_wishes(&watch, compiler);
     /* Left unreaped, it would stay a zombie in a container whose first process reaps nothing. */
     while (wait(NULL) > 0)
         continue;

@@ -4,5 +4,6 @@
 
 #include "backends/compiler.h"
 
-/* Gives up as soon as the other end of `fd` closes. */
-void supervisor_serve(const struct compiler *compiler, int fd);
+/* Gives up as soon as the other end of `fd` closes. Afterwards it may precompile headers, until the
+ * other end of `parent_fd` does. */
+void supervisor_serve(const struct compiler *compiler, int fd, int parent_fd);

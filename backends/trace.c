@@ -192,6 +192,44 @@ void trace_add_log(struct trace *trace, const char *log, bool programs_only)
                 trace->scratch->root);
 }
 
+static void inherit_absence(struct trace *trace, const char *path)
+{
+    const struct record record = {.error = ENOENT};
+    if (!add_beside_program(trace, path, &record))
+        add_record(trace, path, record);
+}
+
+/* Whether the compile has seen as much of that same file by itself. */
+static bool is_traced(const struct trace *trace, const Wire__Input *input)
+{
+    const struct traced_path *known;
+    HASH_FIND_STR(trace->paths, input->path, known);
+    if (!known || known->record.error || !input->stamp || input->kind == WIRE__INPUT__KIND__LISTING)
+        return false;
+    const Wire__Stamp stamp = stamp_of(&known->record.status);
+    return stamp_equals(&stamp, input->stamp) &&
+           (input->kind == WIRE__INPUT__KIND__PRESENT || known->record.access == ACCESS_READ);
+}
+
+void trace_inherit(struct trace *trace, const Wire__Manifest *manifest, const char *program_folder)
+{
+    struct arena *arena = trace->arena;
+    if (*manifest->folder)
+        trace->program_folder = NULL;
+    for (size_t i = 0; i < manifest->n_absent_beside_program; i++)
+        inherit_absence(trace, arena_printf(arena, "%s/%s", program_folder,
+                                            manifest->absent_beside_program[i]));
+    for (size_t i = 0; i < manifest->n_inputs; i++) {
+        Wire__Input *input = manifest->inputs[i];
+        for (size_t j = 0; j < input->n_names; j++)
+            inherit_absence(trace,
+                            arena_printf(arena, "%s%s%s", input->path,
+                                         ends_with(input->path, "/") ? "" : "/", input->names[j]));
+        if (input->kind != WIRE__INPUT__KIND__ABSENT && !is_traced(trace, input))
+            PUSH(arena, trace->inherited, input);
+    }
+}
+
 static Wire__Input *add_input(struct builder *builder, Wire__Input__Kind kind, const char *path)
 {
     Wire__Input *input = ARENA_NEW(builder->trace->arena, Wire__Input, 1);
@@ -291,6 +329,9 @@ static void add_presence(struct builder *builder, const char *path, const struct
 Wire__Manifest *trace_finish(struct trace *trace)
 {
     struct builder builder = {.trace = trace};
+    FOR_EACH(input, trace->inherited)
+        PUSH(trace->arena, builder.inputs, *input);
+
     for (const struct traced_path *each = trace->paths; each && !trace->bypass;
          each = each->hh.next) {
         if (each->record.error)

@@ -25,6 +25,7 @@ struct trace {
     const char *program_name; /* with a slash in front */
 
     struct traced_path *paths;
+    VECTOR(Wire__Input *) inherited;
     string_list absent_beside_program;
     VECTOR(blob) program_digests;
     Wire__Bypass bypass;
@@ -34,6 +35,8 @@ struct trace {
 /* Starts recording into a new log in the scratch folder, and returns its path. */
 const char *trace_start(struct arena *arena, const struct scratch *scratch, const char *name);
 void trace_add_log(struct trace *trace, const char *log, bool programs_only);
+/* Adds what a precompiled header depends on, which has just been checked, after the logs. */
+void trace_inherit(struct trace *trace, const Wire__Manifest *manifest, const char *program_folder);
 /* Whether a log has a record for the path, with or without an error. */
 bool trace_log_shows(struct arena *arena, const char *log, const char *path, bool with_error);
 /* Returns NULL if `bypass` and `note` say why. */

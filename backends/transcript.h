@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/digest.h"
 #include "protocol/vendor_api.h"
 
 struct transcript {
@@ -17,3 +18,5 @@ void transcript_record(struct transcript *transcript, const struct vendor_api *a
 /* An answer that has the given function and argument; the rest is for the caller to fill in. */
 Wire__Answer *transcript_add(struct transcript *transcript, const char *function,
                              const char *argument);
+/* Of the answers that this process has recorded, less what differs between any two compiles. */
+struct digest transcript_digest(const struct transcript *transcript);

@@ -11,11 +11,16 @@
 static _Noreturn void serve_as_parent(const struct compiler *compiler)
 {
     signal(SIGCHLD, SIG_IGN);
+    int alive[2];
+    if (pipe2(alive, O_CLOEXEC) < 0)
+        _exit(EXIT_FAILURE);
+
     for (int fd; (fd = descriptor_receive(WORKER_CONTROL_FD)) >= 0; close(fd)) {
         if (fork() != 0)
             continue;
         close(WORKER_CONTROL_FD);
-        supervisor_serve(compiler, fd);
+        close(alive[1]);
+        supervisor_serve(compiler, fd, alive[0]);
         break;
     }
     /* Not exit: a vendor's destructors are slow, and may hang in a forked process. */
@@ -38,6 +43,6 @@ int main(void)
         _exit(EXIT_SUCCESS);
     if (!start->once)
         serve_as_parent(&compiler);
-    supervisor_serve(&compiler, WORKER_CONTROL_FD);
+    supervisor_serve(&compiler, WORKER_CONTROL_FD, -1);
     _exit(EXIT_SUCCESS);
 }

@@ -9,6 +9,7 @@
     X(socket, PATH, DAEMON, "", "The daemon's socket.")                                           \
     X(cache_dir, PATH, DAEMON, "", "The folder of the cache.")                                    \
     X(max_size, SIZE, DAEMON, "5G", "The cache's size cap; 0 for none.")                          \
+    X(precompiled_size, SIZE, DAEMON, "1G", "Precompiled headers per compiler; 0 for none.")      \
     X(workers, COUNT, DAEMON, "0", "Compiles at once; 0 for every core that the job may use.")    \
     X(idle_timeout, DURATION, DAEMON, "5m", "The daemon exits when idle this long; 0 for never.") \
     X(log, PATH, DAEMON, "", "A file to which the daemon appends a line for each request.")       \

@@ -34,7 +34,8 @@
     X(bypass_option)           \
     X(bypass_no_architecture)  \
     X(bypass_unknown_function) \
-    X(bypass_unusual_call)
+    X(bypass_unusual_call)     \
+    X(with_precompiled)
 
 enum counter {
 #define ENUMERATOR(name) COUNTER_##name,

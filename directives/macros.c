@@ -30,7 +30,7 @@ struct macro_name {
 
 struct replay {
     struct arena *arena;
-    const char *options;
+    const char *options; /* NULL to leave the pragmas out */
     struct text probe;
     struct macro_name *names;
     bool is_needed;
@@ -66,27 +66,40 @@ static void replay_pragma(struct replay *replay, const char *part)
     text_printf(&replay->probe, BEGIN_MARK " %s\n" END_MARK "\n", part);
 }
 
+static void replay_source(struct replay *replay, const struct preprocessed *source)
+{
+    struct arena *arena = replay->arena;
+    struct lexer lexer = lexer_start(arena, source->history ? source->history : source->text, "");
+    for (struct token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
+        /* The probe gets what <built-in> and <command-line> define in the same way. */
+        if (token.kind == TOKEN_MACRO && token.place.file[0] != '<')
+            replay_macro(replay, &token);
+        if (token.kind != TOKEN_PRAGMA)
+            continue;
+        const char *pragma = token_pragma_text(arena, &token);
+        const char *part = expandable_part(arena, source, pragma);
+        if (part && replay->options)
+            replay_pragma(replay, part);
+        else if (starts_with(pragma, "push_macro") || starts_with(pragma, "pop_macro"))
+            text_printf(&replay->probe, "#pragma %s\n", pragma);
+    }
+    HASH_CLEAR(hh, replay->names);
+}
+
+const char *macros_restore(struct arena *arena, const char *history)
+{
+    struct replay replay = {.arena = arena, .probe = {.arena = arena}};
+    replay_source(&replay, &(struct preprocessed){.history = history});
+    return text_string(&replay.probe);
+}
+
 const char *macros_probe(struct arena *arena, const struct preprocessed *source,
                          const char *options)
 {
     if (!strstr(source->text, "ragma"))
         return NULL;
     struct replay replay = {.arena = arena, .options = options, .probe = {.arena = arena}};
-    struct lexer lexer = lexer_start(arena, source->history ? source->history : source->text, "");
-    for (struct token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
-        /* The probe gets what <built-in> and <command-line> define in the same way. */
-        if (token.kind == TOKEN_MACRO && token.place.file[0] != '<')
-            replay_macro(&replay, &token);
-        if (token.kind != TOKEN_PRAGMA)
-            continue;
-        const char *pragma = token_pragma_text(arena, &token);
-        const char *part = expandable_part(arena, source, pragma);
-        if (part)
-            replay_pragma(&replay, part);
-        else if (starts_with(pragma, "push_macro") || starts_with(pragma, "pop_macro"))
-            text_printf(&replay.probe, "#pragma %s\n", pragma);
-    }
-    HASH_CLEAR(hh, replay.names);
+    replay_source(&replay, source);
     return replay.is_needed ? replay.probe.data : NULL;
 }
 

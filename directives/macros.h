@@ -14,6 +14,8 @@ struct preprocessed {
     const char *vendor_header;
 };
 
+/* Lines that define the macros as they are at the end of a history. */
+const char *macros_restore(struct arena *arena, const char *history);
 /* Returns NULL if no pragma can contain a macro. `options` is the text of the compiler's options,
  * which may define more. */
 const char *macros_probe(struct arena *arena, const struct preprocessed *source,

@@ -109,6 +109,7 @@ static void on_worker_closed(struct channel *worker)
     if (reply) {
         counters_add(counters, COUNTER_compiles, 1);
         counters_add(counters, COUNTER_compile_us, (int64_t)reply->compile_us);
+        counters_add(counters, COUNTER_with_precompiled, reply->used_precompiled);
         counters_add(counters, COUNTER_worker_failures, *reply->failure != '\0');
     }
     if (reply && !*reply->failure && reply->bypass == WIRE__BYPASS__BYPASS_NONE) {

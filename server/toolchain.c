@@ -200,6 +200,7 @@ static void start_parent(struct toolchain *toolchain)
     uv_unref((uv_handle_t *)&parent->process);
     Wire__Start start = worker_start_message(&arena, toolchain->packed);
     start.previous = toolchain->record;
+    start.precompiled_size = toolchain->server->settings.precompiled_size;
     channel_start(&parent->control);
     channel_send(&parent->control, &start.base);
 }

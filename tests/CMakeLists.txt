@@ -22,6 +22,7 @@ add_executable(accd-tests ${gpu_tests}
   openacc/builds_test.c openacc/offloading.c openacc/programs_test.c openacc/refusals_test.c
   openacc/running_test.c
   preload/bypass_test.c preload/differential_test.c preload/folder_test.c preload/scripts.c
+  preload/precompiled_test.c ../backends/prefix.c
   scenarios/binding_test.c scenarios/cache_test.c scenarios/command_test.c scenarios/daemon_test.c
   scenarios/library_test.c scenarios/recorder_test.c scenarios/source_test.c
   unit/offload_test.c unit/rules_test.c unit/selection_test.c unit/settings_test.c

@@ -6,6 +6,7 @@
 
 const struct vendor nvrtc_12 = {"ACCD_TEST_OTHER_NVRTC", "nvrtc", "-arch=sm_90", "GetCUBIN"};
 const struct vendor nvrtc_13 = {"ACCD_TEST_NVRTC_13", "nvrtc", "-arch=sm_90", "GetCUBIN"};
+const struct vendor nvrtc_13_4 = {"ACCD_TEST_NVRTC_13_4", "nvrtc", "-arch=sm_90", "GetCUBIN"};
 const struct vendor hiprtc = {"ACCD_TEST_HIPRTC", "hiprtc", "--offload-arch=gfx90a -cuid=1",
                               "GetCode"};
 const struct vendor nvjitlink_12 = {"ACCD_TEST_NVJITLINK_12", "nvJitLink"};

@@ -10,7 +10,7 @@ struct vendor {
     const char *code;         /* the getter of a loadable module */
 };
 
-extern const struct vendor nvrtc_12, nvrtc_13, hiprtc, nvjitlink_12, nvjitlink_13;
+extern const struct vendor nvrtc_12, nvrtc_13, nvrtc_13_4, hiprtc, nvjitlink_12, nvjitlink_13;
 
 /* Defines a test for each compiler. The body gets `vendor`. */
 #define COMPILER_TEST(suite, name)                 \
