@@ -148,6 +148,7 @@ set_target_properties(accd-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT
 
 add_executable(daemon
   server/channel.c server/flight.c server/log.c server/lookup.c server/main.c server/peer.c
+  server/recent.c
   server/request.c server/server.c server/storage.c server/tally.c server/toolchain.c)
 target_link_libraries(daemon PRIVATE cache PkgConfig::UV)
 set_target_properties(daemon PROPERTIES OUTPUT_NAME accd)

@@ -37,12 +37,16 @@ static char *link_block(struct arena *arena, struct arena_block *block)
     return block->data;
 }
 
-static char *add_block(struct arena *arena, size_t size)
+static char *push_block(struct arena *arena, struct arena_block *block)
 {
-    struct arena_block *block = resize_block(arena, NULL, size);
     block->older = arena->blocks;
     block->newer = NULL;
     return link_block(arena, block);
+}
+
+static char *add_block(struct arena *arena, size_t size)
+{
+    return push_block(arena, resize_block(arena, NULL, size));
 }
 
 void *arena_alloc(struct arena *arena, size_t size)
@@ -86,6 +90,16 @@ void *arena_grow(struct arena *arena, void *old, size_t old_size, size_t size)
     }
     void *grown = arena_alloc(arena, size);
     return old_size > 0 ? memcpy(grown, old, old_size) : grown;
+}
+
+void arena_adopt(struct arena *arena, struct arena *other)
+{
+    while (other->blocks) {
+        struct arena_block *block = other->blocks;
+        other->blocks = block->older;
+        push_block(arena, block);
+    }
+    arena_release(other);
 }
 
 void arena_release(struct arena *arena)

@@ -27,6 +27,8 @@ __attribute__((returns_nonnull)) char *arena_strdup(struct arena *arena, const c
 /* Resizes an allocation. Large ones are reallocated, so the old address must not be used again. */
 __attribute__((returns_nonnull)) void *arena_grow(struct arena *arena, void *old, size_t old_size,
                                                   size_t size);
+/* Takes over all that `other` holds, and leaves it empty. */
+void arena_adopt(struct arena *arena, struct arena *other);
 void arena_release(struct arena *arena);
 
 /* A zeroed object that lives in its own member `arena`, so that one release frees both. */

@@ -22,9 +22,22 @@ bool lookup_quickly(struct storage *storage, struct arena *arena, const Wire__Re
     if (request->job.len > LOOP_BYTE_LIMIT)
         return false;
     const struct digest key = key_for_job(compiler, request->job);
-    return find_latest(storage, &key, stamps_folder_scope(arena, request), ret) && ret->settled &&
-           ret->size <= LOOP_BYTE_LIMIT &&
-           storage_check(storage, store_load(storage->reader, arena, &key, ret)) > 0;
+    if (!find_latest(storage, &key, stamps_folder_scope(arena, request), ret) || !ret->settled)
+        return false;
+    if (recent_load(&storage->recent, &key, ret))
+        return true;
+    if (ret->size > LOOP_BYTE_LIMIT ||
+        storage_check(storage, store_load(storage->reader, arena, &key, ret)) <= 0)
+        return false;
+    recent_add(&storage->recent, &key, ret);
+    return true;
+}
+
+void lookup_keep_hit(const struct lookup *lookup)
+{
+    if (lookup->entry.settled && !lookup->is_restamped &&
+        lookup->request->job.len <= LOOP_BYTE_LIMIT)
+        recent_add(&lookup->storage->recent, &lookup->key, &lookup->entry);
 }
 
 bool lookup_is_outdated(const struct lookup *lookup)
@@ -76,8 +89,10 @@ static bool try_entry(struct lookup *lookup, struct store *store, int folder_fd,
     else if (entry.checked_ns != lookup->latest_checked_ns)
         storage_check(storage, store_mark_checked(store, entry.id));
     lookup->entry = entry;
-    lookup->entry.manifest = message_pack(lookup->arena, &manifest->base);
-    lookup->entry.result = blob_copy(lookup->arena, entry.result);
+    lookup->is_restamped = state == MANIFEST_RESTAMPED;
+    if (lookup->is_restamped)
+        lookup->entry.manifest = message_pack(lookup->arena, &manifest->base);
+    arena_adopt(lookup->arena, &arena);
     return true;
 }
 

@@ -153,16 +153,18 @@ static void on_looked_up(uv_work_t *work, int status)
     else if (has_latest_record && lookup->restamped_record.len > 0)
         toolchain_remember(toolchain, lookup->record);
 
-    if (lookup->outcome == LOOKUP_HIT)
+    if (lookup->outcome == LOOKUP_HIT) {
+        lookup_keep_hit(lookup);
         answer_hit(request, &lookup->entry, lookup->record);
-    else if (lookup->outcome == LOOKUP_COMPILER_CHANGED || !request->peer ||
-             request->server->stopping || !has_compiler_of(request, lookup->record) ||
-             lookup_is_outdated(lookup))
+    } else if (lookup->outcome == LOOKUP_COMPILER_CHANGED || !request->peer ||
+               request->server->stopping || !has_compiler_of(request, lookup->record) ||
+               lookup_is_outdated(lookup)) {
         advance(request);
-    else if (toolchain_is_warm(toolchain))
+    } else if (toolchain_is_warm(toolchain)) {
         compile(request);
-    else
+    } else {
         warm_up(request);
+    }
 }
 
 static void advance(struct request *request)

@@ -50,6 +50,7 @@ void storage_close(struct storage *storage)
         store_close(*spare);
     if (storage->reader)
         store_close(storage->reader);
+    recent_clear(&storage->recent);
     uv_mutex_destroy(&storage->spares_lock);
     arena_release(&storage->arena);
 }

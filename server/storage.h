@@ -8,6 +8,7 @@
 #include "base/settings.h"
 #include "cache/counters.h"
 #include "cache/store.h"
+#include "server/recent.h"
 
 /* Uses that are not yet in the database. */
 struct use_batch {
@@ -23,6 +24,7 @@ struct storage {
     uint64_t max_size;
     struct counters *counters;
     struct store *reader; /* for the loop's thread; NULL if there is no store */
+    struct recent recent;
     ino_t database_inode;
     uv_mutex_t spares_lock;
     VECTOR(struct store *) spares;
