@@ -67,6 +67,7 @@ foreach(schema wire offload)
     VERBATIM)
 endforeach()
 add_library(protocol STATIC "${messages}/wire.pb-c.c" "${messages}/offload.pb-c.c"
+                            protocol/decode.c
                             protocol/endpoint.c protocol/frame.c protocol/message.c
                             protocol/stamps.c protocol/vendor_api.c protocol/worker_start.c)
 target_link_libraries(protocol PUBLIC base ${PROTOBUF_C})

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "client/direct.h"
 #include "client/launch.h"
+#include "protocol/decode.h"
 #include "protocol/frame.h"
 #include "protocol/stamps.h"
 
@@ -20,9 +21,10 @@ enum {
 
 static _Atomic int64_t shun_until_ms;
 
+/* Uses up `packed`. */
 static bool manifest_holds(struct arena *arena, blob packed, const char *program_folder)
 {
-    const Wire__Manifest *manifest = message_unpack(arena, &wire__manifest__descriptor, packed);
+    const Wire__Manifest *manifest = decode_in_place(arena, &wire__manifest__descriptor, packed, 0);
     return manifest && stamps_match(AT_FDCWD, manifest) &&
            stamps_match_beside_program(program_folder, manifest);
 }
@@ -130,6 +132,11 @@ Wire__Reply *ask(struct call *call, Wire__Request request)
     /* What keeps the daemon from loading a compiler may not apply to this process. */
     Wire__Reply *own = direct_ask(call, &request, reply->failure);
     return *own->failure ? reply : own;
+}
+
+Wire__Result *ask_take_result(struct arena *arena, const Wire__Reply *reply)
+{
+    return decode_in_place(arena, &wire__result__descriptor, reply->result, 0);
 }
 
 const char *ask_prepare_compile(struct call *call, Wire__Request *ret)

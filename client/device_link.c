@@ -33,7 +33,7 @@ const char *device_link_prepare(struct call *call, const struct device_link_requ
 
 const char *device_link_read(struct arena *arena, const Wire__Reply *reply, blob *ret)
 {
-    const Wire__Result *result = message_unpack(arena, &wire__result__descriptor, reply->result);
+    const Wire__Result *result = ask_take_result(arena, reply);
     if (*reply->failure || !result)
         return arena_printf(arena, "accd: error: cannot bind the program's routines: %s\n",
                             result ? reply->failure : "the worker's reply is malformed");

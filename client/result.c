@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "client/ask.h"
 
 #define NO_STRINGS .note = "", .arch = "", .compiler = ""
 
@@ -29,8 +30,7 @@ void result_fail(accd_result *result, enum accd_status status, const char *reaso
 
 void result_set_reply(accd_result *result, const Wire__Reply *reply)
 {
-    const Wire__Result *compiled =
-        message_unpack(&result->arena, &wire__result__descriptor, reply->result);
+    const Wire__Result *compiled = ask_take_result(&result->arena, reply);
     if (*reply->failure || !compiled) {
         result_fail(result, reply->no_compiler ? ACCD_NO_COMPILER : ACCD_WORKER_FAILED,
                     compiled ? reply->failure : "the worker's reply is malformed");

@@ -103,9 +103,7 @@ static bool consult(struct program *program, const word *words)
             counting_add_bypass(obstacle);
         return false;
     }
-    Wire__Result *result =
-        is_usable(reply) ? message_unpack(&program->arena, &wire__result__descriptor, reply->result)
-                         : NULL;
+    Wire__Result *result = is_usable(reply) ? ask_take_result(&program->arena, reply) : NULL;
     if (result && result->logs_have_folder_mark)
         vendor_api_replace_in_logs(&program->arena, result, PROGRAM_FOLDER_MARK,
                                    consultation->program_folder);

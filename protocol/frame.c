@@ -5,6 +5,7 @@
 #include <sys/time.h>
 
 #include "base/text.h"
+#include "protocol/decode.h"
 
 /* One read is enough for a small reply. */
 enum { READ_AHEAD = 16 * 1024, WAKE_INTERVAL_MS = 100 };
@@ -114,7 +115,9 @@ int frame_receive_unless(struct cancellation cancellation, struct arena *arena, 
     struct patience patience = patience_start(patience_ms);
     patience.cancellation = cancellation;
     struct frame_header header = {0};
-    size_t start = 0;
+    text_reserve(&received, DECODE_HEADROOM + sizeof header + READ_AHEAD);
+    text_commit(&received, DECODE_HEADROOM);
+    size_t start = DECODE_HEADROOM;
     while (header.size == 0) {
         int r = fill(fd, &received, start + sizeof header, &patience);
         if (r < 0)
@@ -127,7 +130,8 @@ int frame_receive_unless(struct cancellation cancellation, struct arena *arena, 
     const int r = fill(fd, &received, start + header.size, &patience);
     if (r < 0)
         return r;
-    void *message = message_unpack(arena, type, blob_of(received.data + start, header.size));
+    void *message =
+        decode_in_place(arena, type, blob_of(received.data + start, header.size), start);
     if (!message)
         return -EBADMSG;
     memcpy(ret_message, &message, sizeof message);
