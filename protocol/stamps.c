@@ -6,6 +6,8 @@
 
 #include "base/text.h"
 
+enum { BATCH_SIZE = 2048, GROUP_BITS = 9, FILES_WORTH_AN_OPEN = 4 };
+
 Wire__Stamp stamp_of(const struct stat *status)
 {
     Wire__Stamp stamp = WIRE__STAMP__INIT;
@@ -84,11 +86,75 @@ bool stamps_match_input(int folder_fd, const Wire__Input *input)
     return stamp_mode(status.st_mode) == input->mode && is_same_file(&now, input->stamp);
 }
 
+/* The length of the path's folder with its last slash, or 0 if it does not end in a name. */
+static size_t folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash && slash[1] ? (size_t)(slash + 1 - path) : 0;
+}
+
+/* Cheap, because a collision only costs a file its short cut. */
+static size_t group_of(const char *path)
+{
+    const size_t length = folder_length(path);
+    uint64_t tail = 0;
+    if (length >= sizeof tail)
+        memcpy(&tail, path + length - sizeof tail, sizeof tail);
+    return (size_t)((tail + length) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - GROUP_BITS));
+}
+
+/* Inputs that most likely share a folder, as a chain of their numbers from 1. */
+struct group {
+    uint16_t first;
+    uint16_t count;
+};
+
+static bool group_matches(int folder_fd, Wire__Input *const *inputs, const uint16_t *next,
+                          struct group group)
+{
+    char folder[PATH_MAX];
+    const char *sample = inputs[group.first - 1]->path;
+    const size_t length = group.count >= FILES_WORTH_AN_OPEN ? folder_length(sample) : 0;
+    AUTO_CLOSE int near_fd = -1;
+    if (length > 0 && length < sizeof folder) {
+        *(char *)mempcpy(folder, sample, length) = '\0';
+        near_fd = openat(folder_fd, folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    }
+    for (uint16_t number = group.first; number > 0; number = next[number - 1]) {
+        Wire__Input input = *inputs[number - 1];
+        const bool is_near = near_fd >= 0 && folder_length(input.path) == length &&
+                             memcmp(input.path, folder, length) == 0;
+        input.path += is_near ? length : 0;
+        if (!stamps_match_input(is_near ? near_fd : folder_fd, &input))
+            return false;
+    }
+    return true;
+}
+
+/* Half of a `stat` is the walk to the file's folder, so files of one folder share that walk. */
+static bool batch_matches(int folder_fd, Wire__Input *const *inputs, size_t count)
+{
+    struct group groups[1 << GROUP_BITS] = {0};
+    uint16_t next[BATCH_SIZE];
+    for (size_t i = count; i > 0; i--) {
+        struct group *group = &groups[group_of(inputs[i - 1]->path)];
+        next[i - 1] = group->first;
+        *group = (struct group){(uint16_t)i, group->count + 1};
+    }
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
+        if (groups[i].count > 0 && !group_matches(folder_fd, inputs, next, groups[i]))
+            return false;
+    return true;
+}
+
 bool stamps_match(int folder_fd, const Wire__Manifest *manifest)
 {
-    for (size_t i = 0; i < manifest->n_inputs; i++)
-        if (!stamps_match_input(folder_fd, manifest->inputs[i]))
+    for (size_t done = 0; done < manifest->n_inputs; done += BATCH_SIZE) {
+        const size_t left = manifest->n_inputs - done;
+        if (!batch_matches(folder_fd, manifest->inputs + done,
+                           left < BATCH_SIZE ? left : BATCH_SIZE))
             return false;
+    }
     return true;
 }
 
