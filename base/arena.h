@@ -17,6 +17,8 @@ struct arena {
 
 #define AUTO_ARENA __attribute__((cleanup(arena_release), unused))
 #define ARENA_NEW(arena, type, count) ((type *)arena_zeroed(arena, sizeof(type) * (count)))
+#define ARENA_CLONE(arena, object) \
+    ((__typeof__(object) *)(void *)arena_copy(arena, &(object), sizeof(object)))
 
 __attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t size);
 __attribute__((returns_nonnull)) void *arena_zeroed(struct arena *arena, size_t size);

@@ -40,7 +40,7 @@ static int exchange(struct call *call, const Wire__Request *request, Wire__Reply
 {
     struct arena *arena = call->arena;
     struct connection *connection = call->connection;
-    int r = frame_send(connection->fd, message_pack(arena, &request->base), SILENCE_LIMIT_MS);
+    int r = call_send(call, request, SILENCE_LIMIT_MS);
     if (r < 0)
         return r;
     /* The compiler is most likely the same as last time, so it is checked while the daemon works.

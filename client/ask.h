@@ -13,5 +13,6 @@ const char *ask_daemon_until_it_holds(struct call *call, Wire__Request request, 
 Wire__Reply *ask(struct call *call, Wire__Request request);
 /* Unpacks the result, which can be done only once. NULL if it is malformed. */
 Wire__Result *ask_take_result(struct arena *arena, const Wire__Reply *reply);
-/* Fills in all of a compile request but its toolchain and job. Returns NULL, or why it cannot. */
+/* Fills in all of a compile request but its toolchain and the call's job. Returns NULL, or why it
+ * cannot. */
 const char *ask_prepare_compile(struct call *call, Wire__Request *ret);

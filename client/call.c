@@ -32,6 +32,15 @@ const char *call_begin(struct call *call, struct arena *arena)
     return settings_problem;
 }
 
+int call_send(const struct call *call, const Wire__Request *request, int patience_ms)
+{
+    Wire__JobOfRequest rest = WIRE__JOB_OF_REQUEST__INIT;
+    rest.job = request->kind == WIRE__REQUEST__KIND__COMPILE ? call->job : NULL;
+    return frame_send_messages(call->arena, call->connection->fd,
+                               (const ProtobufCMessage *[]){&request->base, &rest.base, NULL},
+                               patience_ms);
+}
+
 int call_end(struct call *call)
 {
     if (call->connection) {

@@ -39,7 +39,7 @@ static const char *compile(struct call *call, const accd_request *request, accd_
 
     Wire__Request message;
     if ((problem = ask_prepare_compile(call, &message)) ||
-        (problem = request_pack_job(arena, request, target.arch, &message.job)))
+        (problem = request_make_job(arena, request, target.arch, &call->job)))
         return problem;
     message.toolchain = environment_toolchain(arena, call->settings, backends[target.vendor]);
     result_set_reply(result, ask(call, message));

@@ -26,7 +26,8 @@ const char *device_link_prepare(struct call *call, const struct device_link_requ
         return "a program's PTX may hold 255 MiB at most";
     ask_prepare_compile(call, ret);
     ret->folder = ""; /* the program brings all its files along */
-    ret->job = message_pack(arena, &job.base);
+    job.device_link = ARENA_CLONE(arena, kind);
+    call->job = ARENA_CLONE(arena, job);
     ret->toolchain = environment_device_link_toolchain(arena, call->settings, link->driver_major);
     return NULL;
 }

@@ -10,12 +10,9 @@
 #include "protocol/worker_start.h"
 
 /* The worker enforces its own limits, so there is no need of heartbeats. */
-static int exchange(struct call *call, const ProtobufCMessage *message,
-                    const ProtobufCMessageDescriptor *reply_type, void *ret)
+static int receive(struct call *call, const ProtobufCMessageDescriptor *type, void *ret)
 {
-    const int fd = call->connection->fd;
-    const int r = frame_send(fd, message_pack(call->arena, message), 0);
-    return r < 0 ? r : frame_receive(call->arena, fd, reply_type, 0, ret);
+    return frame_receive(call->arena, call->connection->fd, type, 0, ret);
 }
 
 static int start_worker(struct call *call, blob toolchain, Wire__Compiler **ret)
@@ -30,9 +27,11 @@ static int start_worker(struct call *call, blob toolchain, Wire__Compiler **ret)
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return -errno;
     call->connection = connection_new(ends[0]);
-    const int r = call->connection ? call_spawn(call, arguments, environment, ends[1]) : -ENOMEM;
+    int r = call->connection ? call_spawn(call, arguments, environment, ends[1]) : -ENOMEM;
     close(ends[1]);
-    return r < 0 ? r : exchange(call, &start.base, &wire__compiler__descriptor, ret);
+    if (r == 0)
+        r = frame_send(call->connection->fd, message_pack(arena, &start.base), 0);
+    return r < 0 ? r : receive(call, &wire__compiler__descriptor, ret);
 }
 
 Wire__Reply *direct_ask(struct call *call, const Wire__Request *request, const char *why)
@@ -47,8 +46,8 @@ Wire__Reply *direct_ask(struct call *call, const Wire__Request *request, const c
         reply->no_compiler = true;
     } else if (compiler && request->kind == WIRE__REQUEST__KIND__DESCRIBE) {
         reply->compiler = message_pack(arena, &compiler->base);
-    } else if (compiler) {
-        r = exchange(call, &request->base, &wire__reply__descriptor, &reply);
+    } else if (compiler && (r = call_send(call, request, 0)) == 0) {
+        r = receive(call, &wire__reply__descriptor, &reply);
     }
     const int status = call_end(call);
     if (r < 0)

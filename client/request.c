@@ -100,8 +100,8 @@ void accd_request_set_format(accd_request *request, enum accd_format format)
         request->format = format;
 }
 
-const char *request_pack_job(struct arena *arena, const accd_request *request, const char *arch,
-                             blob *ret)
+const char *request_make_job(struct arena *arena, const accd_request *request, const char *arch,
+                             Wire__Job **ret)
 {
     const size_t limit = JOB_SIZE_LIMIT;
     const char *too_large = "the sources and headers of one request may hold 255 MiB at most";
@@ -132,6 +132,6 @@ const char *request_pack_job(struct arena *arena, const accd_request *request, c
     job.format = (Wire__Format)request->format;
     if (wire__job__get_packed_size(&job) > limit)
         return too_large;
-    *ret = message_pack(arena, &job.base);
+    *ret = ARENA_CLONE(arena, job);
     return NULL;
 }

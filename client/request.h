@@ -22,6 +22,6 @@ struct accd_request {
     const char *given_null; /* the function that was */
 };
 
-/* Reads the request's files and packs its Job. Returns NULL, or what is wrong with the request. */
-const char *request_pack_job(struct arena *arena, const accd_request *request, const char *arch,
-                             blob *ret);
+/* Reads the request's files and makes its Job. Returns NULL, or what is wrong with the request. */
+const char *request_make_job(struct arena *arena, const accd_request *request, const char *arch,
+                             Wire__Job **ret);

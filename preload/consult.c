@@ -72,7 +72,7 @@ static enum counter get_reply(struct consultation *consultation, Wire__Reply **r
     consultation->job.n_options = program->options.count;
     if (wire__job__get_packed_size(&consultation->job) > JOB_SIZE_LIMIT)
         return COUNTER_bypass_too_large;
-    request.job = message_pack(arena, &consultation->job.base);
+    call->job = &consultation->job;
     request.program_folder = (char *)consultation->program_folder;
     request.toolchain = environment_loaded_toolchain(arena, library->api->backend, files->path,
                                                      *files->companion ? files->companion : NULL);

@@ -8,7 +8,7 @@
 #include "protocol/decode.h"
 
 /* One read is enough for a small reply. */
-enum { READ_AHEAD = 16 * 1024, WAKE_INTERVAL_MS = 100 };
+enum { READ_AHEAD = 16 * 1024, SEND_BUFFER_SIZE = 64 * 1024, WAKE_INTERVAL_MS = 100 };
 
 struct frame_header frame_header_for(size_t size)
 {
@@ -66,17 +66,13 @@ static int after_transfer(struct patience *patience, ssize_t moved)
     return patience->limit_ms > 0 && patience->waited_ms >= patience->limit_ms ? -ETIMEDOUT : 0;
 }
 
-int frame_send(int fd, blob payload, int patience_ms)
+static int send_both(int fd, blob first, blob second, struct patience *patience)
 {
-    if (payload.len > FRAME_SIZE_LIMIT)
-        return -EMSGSIZE;
-    struct frame_header header = frame_header_for(payload.len);
-    struct iovec parts[] = {{&header, sizeof header}, {payload.data, payload.len}};
-    struct patience patience = patience_start(patience_ms);
+    struct iovec parts[] = {{first.data, first.len}, {second.data, second.len}};
     while (parts[0].iov_len + parts[1].iov_len > 0) {
         const struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
         ssize_t sent = sendmsg(fd, &message, MSG_NOSIGNAL);
-        const int r = after_transfer(&patience, sent);
+        const int r = after_transfer(patience, sent);
         if (r < 0)
             return r;
         for (size_t i = 0; i < COUNT_OF(parts) && sent > 0; i++) {
@@ -86,6 +82,58 @@ int frame_send(int fd, blob payload, int patience_ms)
         }
     }
     return 0;
+}
+
+int frame_send(int fd, blob payload, int patience_ms)
+{
+    if (payload.len > FRAME_SIZE_LIMIT)
+        return -EMSGSIZE;
+    const struct frame_header header = frame_header_for(payload.len);
+    struct patience patience = patience_start(patience_ms);
+    return send_both(fd, blob_of(&header, sizeof header), payload, &patience);
+}
+
+/* Gathers small pieces, and sends them along with the first that does not fit. */
+struct sender {
+    ProtobufCBuffer base;
+    int fd;
+    struct patience patience;
+    blob gathered;
+    int error;
+};
+
+static void send_piece(ProtobufCBuffer *buffer, size_t size, const uint8_t *piece)
+{
+    struct sender *sender = CONTAINER_OF(buffer, struct sender, base);
+    if (size == 0 || sender->error < 0)
+        return;
+    if (size <= SEND_BUFFER_SIZE - sender->gathered.len) {
+        memcpy(sender->gathered.data + sender->gathered.len, piece, size);
+        sender->gathered.len += size;
+        return;
+    }
+    sender->error =
+        send_both(sender->fd, sender->gathered, blob_of(piece, size), &sender->patience);
+    sender->gathered.len = 0;
+}
+
+int frame_send_messages(struct arena *arena, int fd, const ProtobufCMessage *const *messages,
+                        int patience_ms)
+{
+    size_t size = 0;
+    for (const ProtobufCMessage *const *message = messages; *message; message++)
+        size += protobuf_c_message_get_packed_size(*message);
+    if (size > FRAME_SIZE_LIMIT)
+        return -EMSGSIZE;
+    const struct frame_header header = frame_header_for(size);
+    size += sizeof header;
+    struct sender sender = {{send_piece}, fd, patience_start(patience_ms)};
+    sender.gathered.data = arena_alloc(arena, size < SEND_BUFFER_SIZE ? size : SEND_BUFFER_SIZE);
+    send_piece(&sender.base, sizeof header, (const uint8_t *)&header);
+    for (const ProtobufCMessage *const *message = messages; *message; message++)
+        protobuf_c_message_pack_to_buffer(*message, &sender.base);
+    return sender.error < 0 ? sender.error
+                            : send_both(fd, sender.gathered, blob_of(NULL, 0), &sender.patience);
 }
 
 static int fill(int fd, struct text *received, size_t wanted, struct patience *patience)

@@ -31,6 +31,10 @@ int frame_header_check(const struct frame_header *header);
  * frame_allow_timeouts. */
 int frame_allow_timeouts(int fd);
 int frame_send(int fd, blob payload, int patience_ms);
+/* One frame of messages that read as one; the list ends with NULL. They are packed as they are
+ * sent, so a large one is never in memory twice. */
+int frame_send_messages(struct arena *arena, int fd, const ProtobufCMessage *const *messages,
+                        int patience_ms);
 /* Skips heartbeats. The peer must send nothing after the message until it is asked again. */
 int frame_receive(struct arena *arena, int fd, const ProtobufCMessageDescriptor *type,
                   int patience_ms, void *ret_message);
