@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "protocol/decode.h"
 #include "protocol/frame.h"
 
 struct outgoing {
@@ -92,12 +93,41 @@ static size_t deliver(struct channel *channel, const char *data, size_t size)
     return used;
 }
 
+void *channel_take_message(struct channel *channel, struct arena *arena,
+                           const ProtobufCMessageDescriptor *type, blob payload)
+{
+    const size_t header_size = sizeof(struct frame_header);
+    if (channel->partial.length == header_size + payload.len &&
+        (char *)payload.data == channel->partial.data + header_size)
+        arena_adopt(arena, &channel->arena);
+    else
+        payload.data =
+            (uint8_t *)arena_copy(arena, payload.data - header_size, header_size + payload.len) +
+            header_size;
+    return decode_in_place(arena, type, payload, header_size);
+}
+
+/* How much of a begun frame is still to come, or 0 if that is not known. */
+static size_t bytes_missing(const struct text *partial)
+{
+    struct frame_header header;
+    if (partial->length < sizeof header)
+        return 0;
+    memcpy(&header, partial->data, sizeof header);
+    return sizeof header + header.size - partial->length;
+}
+
 /* One buffer serves every connection, so an idle one holds no memory. */
+static char shared_buffer[64 * 1024];
+
+/* The rest of a long frame goes straight to where it will stay. */
 static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *ret)
 {
-    (void)handle, (void)suggested;
-    static char buffer[256 * 1024];
-    *ret = uv_buf_init(buffer, sizeof buffer);
+    (void)suggested;
+    struct channel *channel = handle->data;
+    const size_t missing = bytes_missing(&channel->partial);
+    *ret = missing > 0 ? uv_buf_init(text_reserve(&channel->partial, missing), (unsigned)missing)
+                       : uv_buf_init(shared_buffer, sizeof shared_buffer);
 }
 
 static void on_read(uv_stream_t *stream, ssize_t got, const uv_buf_t *buffer)
@@ -109,14 +139,13 @@ static void on_read(uv_stream_t *stream, ssize_t got, const uv_buf_t *buffer)
         return;
     }
     channel->silent_ticks = 0;
-    const char *data = buffer->base;
-    size_t size = (size_t)got;
     const bool continues = partial->length > 0;
-    if (continues) {
-        text_add(partial, data, size);
-        data = partial->data;
-        size = partial->length;
-    }
+    if (buffer->base != shared_buffer)
+        text_commit(partial, (size_t)got);
+    else if (continues)
+        text_add(partial, buffer->base, (size_t)got);
+    const char *data = continues ? partial->data : buffer->base;
+    const size_t size = continues ? partial->length : (size_t)got;
     const size_t used = deliver(channel, data, size);
     if (continues && used == 0)
         return;

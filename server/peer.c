@@ -57,6 +57,11 @@ void peer_accept(struct server *server)
         channel_start(&peer->channel);
 }
 
+const Wire__Request *peer_take_request(struct peer *peer, struct arena *arena, blob payload)
+{
+    return channel_take_message(&peer->channel, arena, &wire__request__descriptor, payload);
+}
+
 void peer_reply(struct peer *peer, const Wire__Reply *reply)
 {
     peer->request = NULL;

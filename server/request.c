@@ -200,7 +200,7 @@ struct request *request_new(struct server *server, struct peer *peer, blob paylo
     request->server = server;
     request->peer = peer;
     const Wire__Request *message = request->message =
-        message_unpack(&request->arena, &wire__request__descriptor, payload);
+        peer_take_request(peer, &request->arena, payload);
     if (message && (message->kind == WIRE__REQUEST__KIND__COMPILE ||
                     message->kind == WIRE__REQUEST__KIND__DESCRIBE))
         request->toolchain = toolchain_get(server, message->toolchain);
