@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 char *text_reserve(struct text *text, size_t size)
 {
@@ -111,6 +112,17 @@ char *string_join(struct arena *arena, const string_list *parts, const char *sep
         text_puts(&joined, *part);
     }
     return text_string(&joined);
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void string_sort(string_list *strings)
+{
+    if (strings->count > 1)
+        qsort(strings->items, strings->count, sizeof *strings->items, compare_strings);
 }
 
 char *string_literal(struct arena *arena, const char *string)

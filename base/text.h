@@ -30,6 +30,7 @@ char *string_normalize(struct arena *arena, const char *string);
 void string_split(struct arena *arena, const char *string, const char *separators,
                   string_list *parts);
 char *string_join(struct arena *arena, const string_list *parts, const char *separator);
+void string_sort(string_list *strings);
 /* `string` as a C string literal, for generated source. */
 char *string_literal(struct arena *arena, const char *string);
 /* Whether a list of words, separated by single spaces, has the given one. */

@@ -1,7 +1,5 @@
 #include "client/environment.h"
 
-#include <stdlib.h>
-
 #include "base/files.h"
 #include "protocol/device_link.h"
 
@@ -54,11 +52,6 @@ static const char *anchored(struct arena *arena, const char *variable)
     return result.data;
 }
 
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static string_list select_variables(struct arena *arena, const char *const *prefixes)
 {
     bool is_initial[UINT8_MAX + 1] = {false};
@@ -69,8 +62,7 @@ static string_list select_variables(struct arena *arena, const char *const *pref
         if (is_initial[(uint8_t) * *variable] && starts_with_any(*variable, prefixes))
             PUSH(arena, selected, anchored(arena, *variable));
     /* Shells order one environment in different ways. */
-    if (selected.count > 1)
-        qsort(selected.items, selected.count, sizeof *selected.items, compare_strings);
+    string_sort(&selected);
     return selected;
 }
 

@@ -5,10 +5,34 @@
 #include "base/text.h"
 #include "preload/consult.h"
 
+enum { COSTLY_HEADER_BYTES = 1 << 20 };
+
 /* hiprtc makes files of these names, even outside its temporary folder. */
 static bool is_safe_name(const struct program *program, const char *name)
 {
     return program->library->api != &hiprtc_api || !strstr(name, "..");
+}
+
+/* hiprtc's first creation loads its whole compiler, and NVRTC's copies every header. */
+static bool is_costly_to_create(const struct program *program)
+{
+    size_t size = 0;
+    FOR_EACH(header, program->headers)
+        size += (*header)->text.len;
+    return program->library->api == &hiprtc_api || size >= COSTLY_HEADER_BYTES;
+}
+
+/* Beside NULL and empty strings, this is all that NVRTC refuses at creation. */
+static bool repeats_a_header_name(struct program *program)
+{
+    string_list names = {0};
+    FOR_EACH(header, program->headers)
+        PUSH(&program->arena, names, (*header)->name);
+    string_sort(&names);
+    for (size_t i = 1; i < names.count; i++)
+        if (equals(names.items[i - 1], names.items[i]))
+            return true;
+    return false;
 }
 
 bool compiling_create(struct program *program, const word *words)
@@ -33,9 +57,9 @@ bool compiling_create(struct program *program, const word *words)
         PUSH(&program->arena, program->headers,
              program_copy_source(program, names[i], texts[i], strlen(texts[i])));
     }
-    /* hiprtc's first creation loads its whole compiler, so the caller gets a handle of ours. It
-     * checks nothing here but that no string is empty. */
-    if (program->library->api == &hiprtc_api && is_ordinary &&
+    /* Where the library is sure to accept the program, the caller can have a handle of ours. */
+    if (is_costly_to_create(program) && is_ordinary &&
+        (program->library->api == &hiprtc_api || !repeats_a_header_name(program)) &&
         library_obstacle(program->library) == NO_OBSTACLE)
         *ret = (word)program;
     else if ((int)call_with(library_function(program->library, ROLE_CREATE_PROGRAM), words) == 0)

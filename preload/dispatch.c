@@ -43,6 +43,9 @@ static word destroy(struct program *program, real_function *real, const word *wo
     word status = 0;
     if (program->real)
         status = CALL(real, program->real == program->handle ? words[0] : (word)&program->real);
+    /* Unlike hiprtc, NVRTC clears the caller's handle. */
+    if (program->library->api == &nvrtc_api && (int)status == 0)
+        *(word *)as_pointer(words[0]) = 0;
     program_free(program);
     return status;
 }
