@@ -48,7 +48,6 @@ static int exchange(struct call *call, const Wire__Request *request, Wire__Reply
     const bool last_holds = connection->compiler.len > 0 &&
                             blob_equals(connection->toolchain, request->toolchain) &&
                             compiler_holds(arena, connection->compiler);
-    connection_spin(connection);
     r = frame_receive_unless(call->cancellation, arena, connection->fd, &wire__reply__descriptor,
                              SILENCE_LIMIT_MS, ret);
     if (r < 0)

@@ -1,11 +1,8 @@
 #include "client/connection.h"
 
-#include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-
-enum { SPIN_US = 40, SPINS_SKIPPED_AFTER_FAILURE = 16 };
 
 static struct connection *_Atomic idle[16];
 
@@ -31,22 +28,6 @@ void connection_remember(struct connection *connection, blob toolchain, blob com
     memcpy(mempcpy(both, toolchain.data, toolchain.len), compiler.data, compiler.len);
     connection->toolchain = (blob){toolchain.len, both};
     connection->compiler = (blob){compiler.len, both + toolchain.len};
-}
-
-/* A hit arrives sooner than a sleeping core can be woken for it. On a busy node it does not, and
- * then this is seldom tried. */
-void connection_spin(struct connection *connection)
-{
-    if (connection->spins_to_skip > 0) {
-        connection->spins_to_skip--;
-        return;
-    }
-    struct pollfd reply = {connection->fd, POLLIN, 0};
-    const int64_t end = clock_ns(CLOCK_MONOTONIC) + SPIN_US * NS_PER_US;
-    while (clock_ns(CLOCK_MONOTONIC) < end)
-        if (poll(&reply, 1, 0) != 0)
-            return;
-    connection->spins_to_skip = SPINS_SKIPPED_AFTER_FAILURE;
 }
 
 void connection_close(struct connection *connection)

@@ -14,14 +14,11 @@ struct connection {
     /* The Compiler record of the latest reply, and the Toolchain that it was for. */
     blob toolchain;
     blob compiler;
-    unsigned spins_to_skip;
 };
 
 /* Takes over the descriptor. Returns NULL if there is no memory. */
 struct connection *connection_new(int fd);
 void connection_remember(struct connection *connection, blob toolchain, blob compiler);
-/* Returns once a reply has begun to arrive, or after a few dozen microseconds. */
-void connection_spin(struct connection *connection);
 void connection_close(struct connection *connection);
 
 /* One whose descriptor is still this process's connection, or NULL. */
