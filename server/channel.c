@@ -9,7 +9,7 @@
 struct outgoing {
     uv_write_t request;
     struct frame_header header;
-    uint8_t payload[];
+    uint8_t payload[]; /* with no gap, so that the two are one buffer */
 };
 
 static uv_stream_t *stream_of(struct channel *channel)
@@ -46,23 +46,32 @@ static void on_written(uv_write_t *request, int status)
     free(CONTAINER_OF(request, struct outgoing, request));
 }
 
+/* Takes over `out`. Most frames fit the socket at once, and a queued write would cost each of them
+ * a further system call. */
+static int write_frame(struct channel *channel, struct outgoing *out)
+{
+    uv_buf_t rest = uv_buf_init((char *)&out->header, sizeof out->header + out->header.size);
+    const int sent = uv_try_write(stream_of(channel), &rest, 1);
+    if (sent > 0)
+        rest = uv_buf_init(rest.base + sent, (unsigned)rest.len - (unsigned)sent);
+    const int r =
+        rest.len > 0 ? uv_write(&out->request, stream_of(channel), &rest, 1, on_written) : 0;
+    if (rest.len == 0 || r < 0)
+        free(out);
+    return r;
+}
+
 void channel_send(struct channel *channel, const ProtobufCMessage *message)
 {
     const size_t size = message ? protobuf_c_message_get_packed_size(message) : 0;
     struct outgoing *out = size <= FRAME_SIZE_LIMIT ? malloc(sizeof *out + size) : NULL;
-    int r = -ENOMEM;
-    if (out) {
+    if (out)
         out->header = frame_header_for(size);
-        if (message)
-            protobuf_c_message_pack(message, out->payload);
-        const uv_buf_t parts[] = {uv_buf_init((char *)&out->header, sizeof out->header),
-                                  uv_buf_init((char *)out->payload, (unsigned)size)};
-        r = uv_write(&out->request, stream_of(channel), parts, size > 0 ? 2 : 1, on_written);
-    }
-    if (r < 0) {
-        free(out);
+    if (out && message)
+        protobuf_c_message_pack(message, out->payload);
+    const int r = out ? write_frame(channel, out) : -ENOMEM;
+    if (r < 0)
         channel_close(channel, r);
-    }
 }
 
 bool channel_has_backlog(const struct channel *channel)
