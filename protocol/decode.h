@@ -7,7 +7,7 @@
 /* This many bytes in front of a message let its first large fields stay out of the arena. */
 enum { DECODE_HEADROOM = 64 };
 
-/* Gives what message_unpack would, less any unknown fields. It overwrites `packed` and the
- * `headroom` bytes before it, which must last as long as the result. */
+/* Undoes message_pack as message_unpack does, but drops unknown fields. It overwrites `packed` and
+ * the `headroom` bytes before it, which must last as long as the result. */
 void *decode_in_place(struct arena *arena, const ProtobufCMessageDescriptor *type, blob packed,
                       size_t headroom);

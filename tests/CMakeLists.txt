@@ -25,6 +25,7 @@ add_executable(accd-tests ${gpu_tests}
   scenarios/binding_test.c scenarios/cache_test.c scenarios/command_test.c scenarios/daemon_test.c
   scenarios/library_test.c scenarios/recorder_test.c scenarios/source_test.c
   unit/offload_test.c unit/rules_test.c unit/selection_test.c unit/settings_test.c
+  preload/large_headers_test.c scenarios/repeated_hit_test.c unit/decode_test.c unit/stamps_test.c
   unit/store_test.c)
 target_link_libraries(accd-tests PRIVATE test_support cache gcc_offload m)
 list(JOIN sanitizer_link_options " " sanitizer_flags)
