@@ -67,6 +67,7 @@ foreach(schema wire offload)
     VERBATIM)
 endforeach()
 add_library(protocol STATIC "${messages}/wire.pb-c.c" "${messages}/offload.pb-c.c"
+                            protocol/decode.c
                             protocol/endpoint.c protocol/frame.c protocol/message.c
                             protocol/stamps.c protocol/vendor_api.c protocol/worker_start.c)
 target_link_libraries(protocol PUBLIC base ${PROTOBUF_C})
@@ -150,6 +151,7 @@ set_target_properties(accd-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT
 
 add_executable(daemon
   server/channel.c server/flight.c server/log.c server/lookup.c server/main.c server/peer.c
+  server/recent.c
   server/request.c server/server.c server/storage.c server/tally.c server/toolchain.c)
 target_link_libraries(daemon PRIVATE cache PkgConfig::UV)
 set_target_properties(daemon PROPERTIES OUTPUT_NAME accd)

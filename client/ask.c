@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "client/direct.h"
 #include "client/launch.h"
+#include "protocol/decode.h"
 #include "protocol/frame.h"
 #include "protocol/stamps.h"
 
@@ -20,9 +21,10 @@ enum {
 
 static _Atomic int64_t shun_until_ms;
 
+/* Uses up `packed`. */
 static bool manifest_holds(struct arena *arena, blob packed, const char *program_folder)
 {
-    const Wire__Manifest *manifest = message_unpack(arena, &wire__manifest__descriptor, packed);
+    const Wire__Manifest *manifest = decode_in_place(arena, &wire__manifest__descriptor, packed, 0);
     return manifest && stamps_match(AT_FDCWD, manifest) &&
            stamps_match_beside_program(program_folder, manifest);
 }
@@ -38,7 +40,7 @@ static int exchange(struct call *call, const Wire__Request *request, Wire__Reply
 {
     struct arena *arena = call->arena;
     struct connection *connection = call->connection;
-    int r = frame_send(connection->fd, message_pack(arena, &request->base), SILENCE_LIMIT_MS);
+    int r = call_send(call, request, SILENCE_LIMIT_MS);
     if (r < 0)
         return r;
     /* The compiler is most likely the same as last time, so it is checked while the daemon works.
@@ -46,7 +48,6 @@ static int exchange(struct call *call, const Wire__Request *request, Wire__Reply
     const bool last_holds = connection->compiler.len > 0 &&
                             blob_equals(connection->toolchain, request->toolchain) &&
                             compiler_holds(arena, connection->compiler);
-    connection_spin(connection);
     r = frame_receive_unless(call->cancellation, arena, connection->fd, &wire__reply__descriptor,
                              SILENCE_LIMIT_MS, ret);
     if (r < 0)
@@ -130,6 +131,11 @@ Wire__Reply *ask(struct call *call, Wire__Request request)
     /* What keeps the daemon from loading a compiler may not apply to this process. */
     Wire__Reply *own = direct_ask(call, &request, reply->failure);
     return *own->failure ? reply : own;
+}
+
+Wire__Result *ask_take_result(struct arena *arena, const Wire__Reply *reply)
+{
+    return decode_in_place(arena, &wire__result__descriptor, reply->result, 0);
 }
 
 const char *ask_prepare_compile(struct call *call, Wire__Request *ret)

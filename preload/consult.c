@@ -72,7 +72,7 @@ static enum counter get_reply(struct consultation *consultation, Wire__Reply **r
     consultation->job.n_options = program->options.count;
     if (wire__job__get_packed_size(&consultation->job) > JOB_SIZE_LIMIT)
         return COUNTER_bypass_too_large;
-    request.job = message_pack(arena, &consultation->job.base);
+    call->job = &consultation->job;
     request.program_folder = (char *)consultation->program_folder;
     request.toolchain = environment_loaded_toolchain(arena, library->api->backend, files->path,
                                                      *files->companion ? files->companion : NULL);
@@ -103,9 +103,7 @@ static bool consult(struct program *program, const word *words)
             counting_add_bypass(obstacle);
         return false;
     }
-    Wire__Result *result =
-        is_usable(reply) ? message_unpack(&program->arena, &wire__result__descriptor, reply->result)
-                         : NULL;
+    Wire__Result *result = is_usable(reply) ? ask_take_result(&program->arena, reply) : NULL;
     if (result && result->logs_have_folder_mark)
         vendor_api_replace_in_logs(&program->arena, result, PROGRAM_FOLDER_MARK,
                                    consultation->program_folder);

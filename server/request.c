@@ -153,16 +153,18 @@ static void on_looked_up(uv_work_t *work, int status)
     else if (has_latest_record && lookup->restamped_record.len > 0)
         toolchain_remember(toolchain, lookup->record);
 
-    if (lookup->outcome == LOOKUP_HIT)
+    if (lookup->outcome == LOOKUP_HIT) {
+        lookup_keep_hit(lookup);
         answer_hit(request, &lookup->entry, lookup->record);
-    else if (lookup->outcome == LOOKUP_COMPILER_CHANGED || !request->peer ||
-             request->server->stopping || !has_compiler_of(request, lookup->record) ||
-             lookup_is_outdated(lookup))
+    } else if (lookup->outcome == LOOKUP_COMPILER_CHANGED || !request->peer ||
+               request->server->stopping || !has_compiler_of(request, lookup->record) ||
+               lookup_is_outdated(lookup)) {
         advance(request);
-    else if (toolchain_is_warm(toolchain))
+    } else if (toolchain_is_warm(toolchain)) {
         compile(request);
-    else
+    } else {
         warm_up(request);
+    }
 }
 
 static void advance(struct request *request)
@@ -198,7 +200,7 @@ struct request *request_new(struct server *server, struct peer *peer, blob paylo
     request->server = server;
     request->peer = peer;
     const Wire__Request *message = request->message =
-        message_unpack(&request->arena, &wire__request__descriptor, payload);
+        peer_take_request(peer, &request->arena, payload);
     if (message && (message->kind == WIRE__REQUEST__KIND__COMPILE ||
                     message->kind == WIRE__REQUEST__KIND__DESCRIBE))
         request->toolchain = toolchain_get(server, message->toolchain);
