@@ -52,7 +52,7 @@ if(ACCD_SANITIZE)
   link_libraries($<TARGET_OBJECTS:sanitizer_options>)
 endif()
 
-add_library(base STATIC base/arena.c base/files.c base/install.c base/settings.c base/target.c
+add_library(base STATIC base/arena.c base/files.c base/install.c base/log.c base/settings.c base/target.c
                         base/text.c)
 target_link_libraries(base PUBLIC ${INIH} Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -101,6 +101,7 @@ pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto>=3)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf)
 find_library(IBERTY libiberty.a REQUIRED)
 find_path(UTHASH_INCLUDE uthash.h REQUIRED)
@@ -150,11 +151,17 @@ target_link_libraries(accd-worker PRIVATE accd-recorder gcc_offload manifest)
 set_target_properties(accd-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
 add_executable(daemon
-  server/channel.c server/flight.c server/log.c server/lookup.c server/main.c server/peer.c
+  server/channel.c server/flight.c server/failures.c server/intake.c server/lookup.c server/main.c server/peer.c
   server/recent.c
   server/request.c server/server.c server/storage.c server/tally.c server/toolchain.c)
-target_link_libraries(daemon PRIVATE cache PkgConfig::UV)
+target_link_libraries(daemon PRIVATE cache PkgConfig::SYSTEMD PkgConfig::UV)
 set_target_properties(daemon PROPERTIES OUTPUT_NAME accd)
+
+add_executable(accd-system system/main.c system/spawn.c system/users.c)
+target_link_libraries(accd-system PRIVATE protocol PkgConfig::SYSTEMD)
+set_target_properties(accd-system PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+add_dependencies(daemon accd-system)
+add_subdirectory(systemd)
 
 add_library(accd SHARED)
 target_link_libraries(accd PRIVATE client)
@@ -192,7 +199,7 @@ install(FILES "${PROJECT_BINARY_DIR}/lib/accd-start.o" DESTINATION lib)
 
 install(TARGETS daemon accdctl accd-cc accd accd-offload accd-recorder RUNTIME DESTINATION bin LIBRARY DESTINATION lib
         PUBLIC_HEADER DESTINATION include)
-install(TARGETS accd-worker RUNTIME DESTINATION lib)
+install(TARGETS accd-system accd-worker RUNTIME DESTINATION lib)
 
 add_executable(run-on-host examples/run_on_host.c)
 target_link_libraries(run-on-host PRIVATE accd ${CMAKE_DL_LIBS})

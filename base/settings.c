@@ -7,7 +7,7 @@
 #include "base/files.h"
 
 enum kind { PATH, COMMAND, SIZE, DURATION, COUNT, FLAG };
-enum whose { DAEMON, REQUEST };
+enum whose { DAEMON, SERVICE, REQUEST };
 
 static const struct setting {
     const char *key;
@@ -157,6 +157,7 @@ const char *settings_load(struct arena *arena, struct settings *ret)
     for (size_t i = 0; i < COUNT_OF(table); i++)
         assign(arena, ret, &table[i], "");
     const char *problem = load_file(arena, ret, "/etc/accd.conf");
+    const uint64_t machines_hash = settings_daemon_hash(ret);
     const char *config = settings_xdg_folder(arena, "XDG_CONFIG_HOME", ".config");
     if (!problem && config)
         problem = load_file(arena, ret, arena_printf(arena, "%s/accd/accd.conf", config));
@@ -167,7 +168,14 @@ const char *settings_load(struct arena *arena, struct settings *ret)
         if (wanted)
             problem = arena_printf(arena, "%s must be %s, not '%s'", name, wanted, value);
     }
+    ret->suits_system = !ret->socket && settings_daemon_hash(ret) == machines_hash;
     return problem;
+}
+
+const char *settings_system_cache_folder(struct arena *arena, const struct settings *settings,
+                                         uid_t user)
+{
+    return arena_printf(arena, "%s/%u", settings->system_cache_dir, user);
 }
 
 uint64_t settings_daemon_hash(const struct settings *settings)
@@ -187,10 +195,11 @@ uint64_t settings_daemon_hash(const struct settings *settings)
 
 const char *settings_manual(struct arena *arena)
 {
+    static const char *const owners[] = {
+        [DAEMON] = "daemon", [SERVICE] = "service", [REQUEST] = "request"};
     struct text rows = {.arena = arena};
     for (size_t i = 0; i < COUNT_OF(table); i++)
         text_printf(&rows, "| `%s` | `%s` | %s | %s | %s |\n", variable_name(arena, &table[i]),
-                    table[i].key, table[i].preset, table[i].whose == DAEMON ? "daemon" : "request",
-                    table[i].meaning);
+                    table[i].key, table[i].preset, owners[table[i].whose], table[i].meaning);
     return rows.data;
 }

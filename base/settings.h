@@ -1,10 +1,13 @@
 /* Settings, from accd.conf and the environment. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/arena.h"
 
 /* X(key, kind, whose, default, meaning). The variable is ACCD_ and the key in capitals. A DAEMON
- * setting is fixed when the daemon starts; a REQUEST setting travels with each request. */
+ * setting is fixed when the daemon starts; a REQUEST setting travels with each request; a SERVICE
+ * setting is the system service's. */
 #define SETTINGS(X)                                                                               \
     X(socket, PATH, DAEMON, "", "The daemon's socket.")                                           \
     X(cache_dir, PATH, DAEMON, "", "The folder of the cache.")                                    \
@@ -13,6 +16,11 @@
     X(workers, COUNT, DAEMON, "0", "Compiles at once; 0 for every core that the job may use.")    \
     X(idle_timeout, DURATION, DAEMON, "5m", "The daemon exits when idle this long; 0 for never.") \
     X(log, PATH, DAEMON, "", "A file to which the daemon appends a line for each request.")       \
+    X(system_socket, PATH, SERVICE, "/run/accd.socket",                                           \
+      "Where clients look for the system service.")                                               \
+    X(system_cache_dir, PATH, SERVICE, "/var/cache/accd", "Holds a cache folder for each user.")  \
+    X(user_workers, COUNT, SERVICE, "4", "One user's compiles at once.")                          \
+    X(user_memory, SIZE, SERVICE, "16G", "The memory that those share equally; 0 for no limit.")  \
     X(disable, FLAG, REQUEST, "no", "Compile without the daemon and the cache.")                  \
     X(time_limit, DURATION, REQUEST, "10m", "The longest that one compile may take; 0 for none.") \
     X(memory_limit, SIZE, REQUEST, "8G", "The most memory that one compile may use; 0 for none.") \
@@ -32,6 +40,7 @@ struct settings {
 #define FIELD(key, kind, ...) setting_##kind key;
     SETTINGS(FIELD)
 #undef FIELD
+    bool suits_system; /* no socket is named, and the DAEMON settings are the machine's */
 };
 
 /* Returns NULL, or a message that names the bad setting and where it was set. */
@@ -42,3 +51,5 @@ uint64_t settings_daemon_hash(const struct settings *settings);
 const char *settings_manual(struct arena *arena);
 /* $variable, or $HOME/below_home, as the XDG specification has it. NULL if neither is set. */
 const char *settings_xdg_folder(struct arena *arena, const char *variable, const char *below_home);
+const char *settings_system_cache_folder(struct arena *arena, const struct settings *settings,
+                                         uid_t user);

@@ -18,8 +18,14 @@ static int prepare(const char *folder)
     return access(folder, W_OK) < 0 ? -errno : 0;
 }
 
-int location_choose(struct arena *arena, const char *wanted, const char **ret_folder)
+int location_choose(struct arena *arena, const struct settings *settings, const char **ret_folder)
 {
+    const char *wanted = settings->cache_dir;
+    /* Once the system service has made the user a folder, all their daemons share it. */
+    if (!wanted && settings->suits_system &&
+        access(*ret_folder = settings_system_cache_folder(arena, settings, geteuid()), W_OK) == 0 &&
+        prepare(*ret_folder) == 0)
+        return 0;
     const char *caches = settings_xdg_folder(arena, "XDG_CACHE_HOME", ".cache");
     int r = -ENOENT;
     if (wanted || caches)

@@ -1,8 +1,8 @@
 /* Chooses the cache folder: private, and on a disk of this node. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/settings.h"
 
-/* `wanted` may be NULL for the default. Creates the folder, and returns 0 or a negative errno.
+/* Creates the folder, and returns 0 or a negative errno.
  * Either way `ret_folder` is the last one tried. */
-int location_choose(struct arena *arena, const char *wanted, const char **ret_folder);
+int location_choose(struct arena *arena, const struct settings *settings, const char **ret_folder);

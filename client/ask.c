@@ -20,6 +20,7 @@ enum {
 };
 
 static _Atomic int64_t shun_until_ms;
+static _Atomic int64_t shun_system_until_ms;
 
 /* Uses up `packed`. */
 static bool manifest_holds(struct arena *arena, blob packed, const char *program_folder)
@@ -80,21 +81,37 @@ static const char *describe(int error)
     }
 }
 
-const char *ask_daemon(struct call *call, const Wire__Request *request, Wire__Reply **ret)
+/* A daemon may have exited, or be exiting, at any moment. */
+static int exchange_with_retries(struct call *call, int (*connect)(struct call *, const char **),
+                                 const Wire__Request *request, Wire__Reply **ret,
+                                 const char **ret_path)
 {
-    if (monotonic_ms() < shun_until_ms)
-        return "the daemon did not answer a moment ago";
-    const char *path = "its socket";
     int r = -ECONNRESET;
-    /* A daemon may have exited, or be exiting, at any moment. */
     for (int fresh = 0; (r == -ECONNRESET || r == -EPIPE) && fresh < FRESH_CONNECTION_LIMIT;) {
         call->connection = connection_take_idle();
         fresh += !call->connection;
-        r = call->connection ? 0 : launch_connect(call, &path);
+        r = call->connection ? 0 : connect(call, ret_path);
         if (call->connection)
             r = exchange(call, request, ret);
         call_end(call);
     }
+    return r;
+}
+
+const char *ask_daemon(struct call *call, const Wire__Request *request, Wire__Reply **ret)
+{
+    const int64_t now_ms = monotonic_ms();
+    if (now_ms < shun_until_ms)
+        return "the daemon did not answer a moment ago";
+    const char *path = "its socket";
+    int r = -ENOENT;
+    const bool tries_system = call->settings->suits_system && now_ms >= shun_system_until_ms;
+    if (tries_system)
+        r = exchange_with_retries(call, launch_connect_to_system, request, ret, &path);
+    if (r < 0 && r != -ECANCELED && tries_system)
+        shun_system_until_ms = monotonic_ms() + SHUN_MS;
+    if (r < 0 && r != -ETIMEDOUT && r != -ECANCELED)
+        r = exchange_with_retries(call, launch_connect, request, ret, &path);
     if (r == -ETIMEDOUT)
         shun_until_ms = monotonic_ms() + SHUN_MS;
     if (r < 0)

@@ -1,5 +1,6 @@
 #include "client/device.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -26,23 +27,49 @@ static bool grants(const struct device_wish *wish, const struct target *target)
                         : !wish->needs_gpu || target->vendor != VENDOR_HOST;
 }
 
-static const char *find_gpu(struct call *call, const struct device_wish *wish, struct target *ret)
+/* Asking the driver takes far longer than a hit, and the system service cannot do it for us. */
+static const char *list_gpus(struct call *call, const char **ret_list)
 {
+    static struct answer {
+        uint64_t question;
+        char list[];
+    } * _Atomic first;
     struct arena *arena = call->arena;
     Wire__Request request = WIRE__REQUEST__INIT;
     request.kind = WIRE__REQUEST__KIND__DESCRIBE;
     request.toolchain = environment_toolchain(arena, call->settings, WIRE__BACKEND__GPU_QUERY);
+    const uint64_t question = fnv_add(FNV_START, request.toolchain.data, request.toolchain.len);
+    struct answer *known = first;
+    if (known && known->question == question) {
+        *ret_list = known->list;
+        return NULL;
+    }
     const Wire__Reply *reply = ask(call, request);
     const Wire__Compiler *found =
         message_unpack(arena, &wire__compiler__descriptor, reply->compiler);
     if (*reply->failure || !found)
-        return arena_printf(arena,
-                            "cannot tell which GPU this machine has (%s); name an "
-                            "architecture",
-                            reply->failure);
+        return reply->failure;
+    *ret_list = found->description;
+    struct answer *answer = known ? NULL : malloc(sizeof *answer + strlen(*ret_list) + 1);
+    if (answer) {
+        answer->question = question;
+        stpcpy(answer->list, *ret_list);
+        if (!atomic_compare_exchange_strong(&first, &known, answer))
+            free(answer);
+    }
+    return NULL;
+}
 
+static const char *find_gpu(struct call *call, const struct device_wish *wish, struct target *ret)
+{
+    struct arena *arena = call->arena;
+    const char *list = "";
+    const char *problem = list_gpus(call, &list);
+    if (problem)
+        return arena_printf(
+            arena, "cannot tell which GPU this machine has (%s); name an architecture", problem);
     string_list gpus = {0};
-    string_split(arena, found->description, " ", &gpus);
+    string_split(arena, list, " ", &gpus);
     const char *number = getenv("ACC_DEVICE_NUM");
     const long wanted = number ? strtol(number, NULL, 10) : 0;
     long seen = 0;

@@ -73,13 +73,24 @@ static int start_and_connect(struct call *call, const char *path)
     return r;
 }
 
+static int keep_connection(struct call *call, int fd)
+{
+    if (fd < 0)
+        return fd;
+    call->connection = connection_new(fd);
+    return call->connection ? 0 : -ENOMEM;
+}
+
+int launch_connect_to_system(struct call *call, const char **ret_path)
+{
+    return keep_connection(call,
+                           endpoint_connect_to_system(*ret_path = call->settings->system_socket));
+}
+
 int launch_connect(struct call *call, const char **ret_path)
 {
     int r = endpoint_path(call->arena, call->settings, ret_path);
     if (r == 0 && may_come_right(r = endpoint_connect(*ret_path)))
         r = start_and_connect(call, *ret_path);
-    if (r < 0)
-        return r;
-    call->connection = connection_new(r);
-    return call->connection ? 0 : -ENOMEM;
+    return keep_connection(call, r);
 }

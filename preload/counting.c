@@ -30,8 +30,7 @@ static const char *find_cache_folder(struct arena *arena, struct call *call)
     arena->on_exhausted = &on_exhausted;
     const char *folder;
     const bool counts = !call_begin(call, arena) && !call->settings->disable;
-    return counts && location_choose(arena, call->settings->cache_dir, &folder) == 0 ? folder
-                                                                                     : NULL;
+    return counts && location_choose(arena, call->settings, &folder) == 0 ? folder : NULL;
 }
 
 /* The counters are a file, so this works when the daemon does not. */

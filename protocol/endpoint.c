@@ -91,18 +91,27 @@ static int open_at_address(const char *path, bool is_server)
     return r < 0 ? -errno : take_fd(&fd);
 }
 
-static bool is_same_user(int fd, struct ucred *ret_peer)
+static bool is_user(int fd, uid_t user, struct ucred *ret_peer)
 {
     socklen_t size = sizeof *ret_peer;
-    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, ret_peer, &size) == 0 &&
-           ret_peer->uid == geteuid();
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, ret_peer, &size) == 0 && ret_peer->uid == user;
+}
+
+static int connect_to_user(const char *path, uid_t user)
+{
+    AUTO_CLOSE int fd = open_at_address(path, false);
+    struct ucred peer;
+    return fd < 0 || is_user(fd, user, &peer) ? take_fd(&fd) : -EPERM;
 }
 
 int endpoint_connect(const char *path)
 {
-    AUTO_CLOSE int fd = open_at_address(path, false);
-    struct ucred peer;
-    return fd < 0 || is_same_user(fd, &peer) ? take_fd(&fd) : -EPERM;
+    return connect_to_user(path, geteuid());
+}
+
+int endpoint_connect_to_system(const char *path)
+{
+    return connect_to_user(path, 0);
 }
 
 int endpoint_bind(const char *path)
@@ -110,12 +119,16 @@ int endpoint_bind(const char *path)
     return open_at_address(path, true);
 }
 
-bool endpoint_admits(int fd)
+static uint64_t inode_in_process(pid_t process, const char *name)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", process, name);
+    return inode_of(path);
+}
+
+bool endpoint_admits(int fd, uint64_t namespace)
 {
     struct ucred peer;
-    if (!is_same_user(fd, &peer))
-        return false;
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/ns/mnt", peer.pid);
-    return inode_of(path) == endpoint_own_namespace();
+    return is_user(fd, geteuid(), &peer) && inode_in_process(peer.pid, "ns/mnt") == namespace &&
+           inode_in_process(peer.pid, "root") == inode_of("/");
 }

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <utlist.h>
 
+#include "base/log.h"
 #include "protocol/frame.h"
 #include "server/channel.h"
-#include "server/log.h"
 
 /* More patient than a client: workers compete for the cores. */
 enum { WORKER_SILENCE_TICKS = 3 * SILENCE_LIMIT_MS / HEARTBEAT_INTERVAL_MS };
@@ -95,8 +95,6 @@ static void on_worker_reply(struct channel *worker, blob payload)
     channel_close(worker, 0);
 }
 
-static void take_off(struct server *server);
-
 static void on_worker_closed(struct channel *worker)
 {
     struct flight *flight = CONTAINER_OF(worker, struct flight, worker);
@@ -104,14 +102,16 @@ static void on_worker_closed(struct channel *worker)
     struct counters *counters = server->storage.counters;
     const Wire__Reply *reply = flight->reply;
     flight->state = STORING;
-    server->free_workers++;
-    take_off(server);
+    server->busy_workers--;
+    flights_take_off(server);
     if (reply) {
         counters_add(counters, COUNTER_compiles, 1);
         counters_add(counters, COUNTER_compile_us, (int64_t)reply->compile_us);
         counters_add(counters, COUNTER_with_precompiled, reply->used_precompiled);
         counters_add(counters, COUNTER_worker_failures, *reply->failure != '\0');
     }
+    if (reply && *reply->failure)
+        failures_note(&server->failures, &flight->key, uv_now(server->loop));
     if (reply && !*reply->failure && reply->bypass == WIRE__BYPASS__BYPASS_NONE) {
         flight->uses = storage_take_uses(&server->storage);
         uv_queue_work(server->loop, &flight->storing, store_result, on_stored);
@@ -142,14 +142,22 @@ static void start_worker(struct flight *flight)
     channel_send(&flight->worker, &flight->request.base);
 }
 
-static void take_off(struct server *server)
+void flights_take_off(struct server *server)
 {
-    while (server->free_workers > 0 && server->queued_flights) {
+    while (server->busy_workers < server->worker_limit && server->queued_flights) {
         struct flight *flight = server->queued_flights;
         DL_DELETE(server->queued_flights, flight);
-        server->free_workers--;
+        server->busy_workers++;
         start_worker(flight);
     }
+}
+
+/* The system service gives each user a share, which a request cannot raise. */
+static uint64_t memory_limit_for(const struct server *server, const Wire__Request *request)
+{
+    const uint64_t share = server->intake.kind == INTAKE_HANDED ? server->settings.memory_limit : 0;
+    const uint64_t wanted = request->memory_limit;
+    return share > 0 && (wanted == 0 || wanted > share) ? share : wanted;
 }
 
 static struct flight *flight_new(const struct flight_plan *plan)
@@ -163,7 +171,7 @@ static struct flight *flight_new(const struct flight_plan *plan)
     /* The flight may outlive the request. */
     wire__request__init(&flight->request);
     flight->request.time_limit_ms = plan->request->time_limit_ms;
-    flight->request.memory_limit = plan->request->memory_limit;
+    flight->request.memory_limit = memory_limit_for(server, plan->request);
     flight->request.job = blob_copy(&flight->arena, plan->request->job);
     flight->request.folder = arena_strdup(&flight->arena, plan->request->folder);
     flight->request.program_folder = arena_strdup(&flight->arena, plan->request->program_folder);
@@ -186,10 +194,10 @@ void flight_join(struct passenger *passenger, const struct flight_plan *plan)
         equals(plan->request->folder, flight->request.folder) &&
         equals(plan->request->program_folder, flight->request.program_folder) &&
         plan->request->time_limit_ms == flight->request.time_limit_ms &&
-        plan->request->memory_limit == flight->request.memory_limit;
+        memory_limit_for(server, plan->request) == flight->request.memory_limit;
     passenger->flight = flight;
     DL_APPEND(flight->passengers, passenger);
-    take_off(server);
+    flights_take_off(server);
 }
 
 void flight_leave(struct passenger *passenger)
@@ -213,7 +221,7 @@ void flights_watch(struct server *server)
     for (struct flight *flight = server->flights; flight; flight = flight->hh.next) {
         if (flight->state != COMPILING || ++flight->worker.silent_ticks < WORKER_SILENCE_TICKS)
             continue;
-        log_line("a worker does not answer");
+        log_problem("a worker does not answer");
         channel_close(&flight->worker, -ETIMEDOUT);
         toolchain_kill_parent(flight->toolchain);
     }

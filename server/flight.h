@@ -27,3 +27,5 @@ void flight_join(struct passenger *passenger, const struct flight_plan *plan);
 void flight_leave(struct passenger *passenger);
 /* Called at every heartbeat: gives up on workers that have frozen, and on their parents. */
 void flights_watch(struct server *server);
+/* Starts as many of those that wait as there are workers for. */
+void flights_take_off(struct server *server);

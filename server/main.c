@@ -6,20 +6,23 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/resource.h>
+#include <systemd/sd-daemon.h>
 
 #include "base/files.h"
+#include "base/install.h"
 #include "protocol/endpoint.h"
-#include "server/log.h"
 #include "server/server.h"
 
 const char *argp_program_version = "accd " ACCD_VERSION;
 
-enum { OPTION_DETACH = 0x100, OPTION_SOCKET, OPTION_SETTINGS };
+enum { OPTION_DETACH = 0x100, OPTION_SOCKET, OPTION_SETTINGS, OPTION_SYSTEM, OPTION_HANDED };
 
 struct arguments {
     bool detach;
     bool list_settings;
+    bool is_system;
     const char *socket;
+    const char *handed_namespace;
 };
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
@@ -29,6 +32,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         arguments->detach = true;
     else if (key == OPTION_SETTINGS)
         arguments->list_settings = true;
+    else if (key == OPTION_SYSTEM)
+        arguments->is_system = true;
+    else if (key == OPTION_HANDED)
+        arguments->handed_namespace = value;
     else if (key == OPTION_SOCKET)
         arguments->socket = value;
     else
@@ -42,27 +49,22 @@ static const struct argp parser = {
             {"detach", OPTION_DETACH, NULL, 0, "Return once the daemon listens", 0},
             {"socket", OPTION_SOCKET, "PATH", 0, "Listen here, whatever the settings say", 0},
             {"settings", OPTION_SETTINGS, NULL, 0, "List the settings and their defaults", 0},
+            {"system", OPTION_SYSTEM, NULL, 0, "Serve all users; for accd.service to run", 0},
+            {"handed-clients", OPTION_HANDED, "NAMESPACE", OPTION_HIDDEN, NULL, 0},
             {0},
         },
     .parser = parse_option,
     .doc = "The accd compile daemon. Clients start it when they need it.",
 };
 
-static int redirect(int fd, const char *path, int flags)
-{
-    AUTO_CLOSE int opened = open(path, flags | O_NOCTTY | O_NONBLOCK, 0600);
-    if (opened == fd)
-        return take_fd(&opened);
-    return opened < 0 || dup2(opened, fd) < 0 ? -errno : fd;
-}
-
 /* Returns in the daemon only, with a descriptor to close once it listens. The caller's pipes must
  * not stay open: `$(...)` and mpirun would wait for them. */
 static int detach(void)
 {
-    closefrom(STDERR_FILENO + 1);
+    const int nothing = open("/dev/null", O_RDWR);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        redirect(fd, "/dev/null", O_RDWR);
+        dup2(nothing, fd);
+    closefrom(STDERR_FILENO + 1);
     int ready[2];
     if (pipe2(ready, O_CLOEXEC) < 0)
         exit(EXIT_FAILURE);
@@ -114,6 +116,45 @@ static void shed_inheritance(void)
         err(EXIT_FAILURE, "cannot enter /");
 }
 
+static void serve_own_socket(struct arena *arena, struct server *server, bool detaches)
+{
+    const char *path;
+    int r = endpoint_path(arena, &server->settings, &path);
+    if (r < 0)
+        errx(EXIT_FAILURE, "cannot use the folder of %s: %s", path, strerror(-r));
+    server->intake.socket_path = path;
+    const int ready_fd = detaches ? detach() : -1;
+    shed_inheritance();
+
+    const char *lock = arena_printf(arena, "%s.lock", path);
+    const int lock_fd = r = take_lock(lock);
+    const bool is_second = r == -EWOULDBLOCK;
+    if (r >= 0)
+        r = server_start(server);
+    if (ready_fd >= 0) {
+        /* To the client, another daemon on its socket is as good as this one. */
+        fd_write_all(ready_fd, &(char){r >= 0 || is_second ? EXIT_SUCCESS : EXIT_FAILURE}, 1);
+        close(ready_fd);
+    }
+    if (r < 0)
+        errx(EXIT_FAILURE, "cannot listen on %s: %s", path,
+             is_second ? "another daemon does" : strerror(-r));
+    server_run(server);
+    remove_locks(arena, path, lock, lock_fd);
+}
+
+static void serve_given_socket(struct server *server, enum intake_kind kind, const char *name)
+{
+    server->intake.kind = kind;
+    server->intake.socket_path = name;
+    shed_inheritance();
+    const int r =
+        fcntl(ENDPOINT_SERVICE_FD, F_SETFD, FD_CLOEXEC) < 0 ? -errno : server_start(server);
+    if (r < 0)
+        errx(EXIT_FAILURE, "cannot use %s: %s", name, strerror(-r));
+    server_run(server);
+}
+
 int main(int argc, char **argv)
 {
     static struct arena arena;
@@ -123,40 +164,27 @@ int main(int argc, char **argv)
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
     if (arguments.list_settings)
         return fputs(settings_manual(&arena), stdout) < 0;
+    if (arguments.is_system) {
+        const char *service = install_path(&arena, INSTALLED_SYSTEM_SERVICE);
+        execl(service, service, NULL);
+        err(EXIT_FAILURE, "cannot run %s", service);
+    }
 
-    const char *problem = settings_load(&arena, &server.settings);
+    const char *problem = settings_load(&server.settings_arena, &server.settings);
     if (problem)
         errx(EXIT_FAILURE, "%s", problem);
     if (arguments.socket)
         server.settings.socket = path_absolute(&arena, arguments.socket);
-    int r = endpoint_path(&arena, &server.settings, &server.socket_path);
-    if (r < 0)
-        errx(EXIT_FAILURE, "cannot use the folder of %s: %s", server.socket_path, strerror(-r));
-
-    const int ready_fd = arguments.detach ? detach() : -1;
-    shed_inheritance();
-
-    const char *lock = arena_printf(&arena, "%s.lock", server.socket_path);
-    const int lock_fd = r = take_lock(lock);
-    const bool is_second = r == -EWOULDBLOCK;
-    if (r >= 0)
-        r = server_start(&server);
-    if (ready_fd >= 0) {
-        /* To the client, another daemon on its socket is as good as this one. */
-        fd_write_all(ready_fd, &(char){r >= 0 || is_second ? EXIT_SUCCESS : EXIT_FAILURE}, 1);
-        close(ready_fd);
-    }
-    if (r < 0)
-        errx(EXIT_FAILURE, "cannot listen on %s: %s", server.socket_path,
-             is_second ? "another daemon does" : strerror(-r));
-    if (server.settings.log) {
-        r = redirect(STDERR_FILENO, server.settings.log, O_WRONLY | O_CREAT | O_APPEND);
-        if (r < 0)
-            server.log_problem = arena_printf(&arena, "cannot open the log %s: %s",
-                                              server.settings.log, strerror(-r));
-        log_enable_requests();
-    }
-    server_run(&server);
-    remove_locks(&arena, server.socket_path, lock, lock_fd);
+    /* A daemon that a client starts has that client's variables, which may name its service. */
+    server.is_managed = !arguments.detach;
+    server.intake.namespace = arguments.handed_namespace
+                                  ? strtoull(arguments.handed_namespace, NULL, 10)
+                                  : endpoint_own_namespace();
+    if (arguments.handed_namespace)
+        serve_given_socket(&server, INTAKE_HANDED, "the system service's socket");
+    else if (server.is_managed && sd_listen_fds(1) == 1)
+        serve_given_socket(&server, INTAKE_ACTIVATED, "systemd's socket");
+    else
+        serve_own_socket(&arena, &server, arguments.detach);
     return EXIT_SUCCESS;
 }

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <utlist.h>
 
+#include "base/log.h"
 #include "protocol/endpoint.h"
 #include "protocol/frame.h"
 #include "server/channel.h"
-#include "server/log.h"
 #include "server/request.h"
 
 struct peer {
@@ -31,14 +31,16 @@ static void on_close(struct channel *channel)
 {
     struct peer *peer = CONTAINER_OF(channel, struct peer, channel);
     if (channel->error != 0 && channel->error != UV_EOF)
-        log_line("dropped a client: %s", strerror(-channel->error));
+        log_problem("dropped a client: %s", strerror(-channel->error));
     if (peer->request)
         request_abandon(peer->request);
     DL_DELETE(peer->server->peers, peer);
+    peer->server->peer_count--;
+    intake_resume(&peer->server->intake);
     arena_release_owner(&peer->arena);
 }
 
-void peer_accept(struct server *server)
+void peer_open(struct server *server, int fd)
 {
     struct peer *peer = ARENA_OWNER(struct peer);
     peer->server = server;
@@ -46,15 +48,31 @@ void peer_accept(struct server *server)
         .size_limit = REQUEST_SIZE_LIMIT, .on_message = on_message, .on_close = on_close};
     channel_init(&peer->channel, server->loop);
     DL_APPEND(server->peers, peer);
+    server->peer_count++;
 
-    int fd;
-    int r = uv_accept((uv_stream_t *)&server->listener, (uv_stream_t *)&peer->channel.pipe);
-    if (r == 0 && (r = uv_fileno((uv_handle_t *)&peer->channel.pipe, &fd)) == 0)
-        r = endpoint_admits(fd) ? 0 : -EPERM;
-    if (r < 0)
+    const int r = endpoint_admits(fd, server->intake.namespace)
+                      ? uv_pipe_open(&peer->channel.pipe, fd)
+                      : -EPERM;
+    if (r < 0) {
+        close(fd);
         channel_close(&peer->channel, r);
-    else
+    } else {
         channel_start(&peer->channel);
+    }
+}
+
+bool peers_make_room(struct server *server)
+{
+    if (server->peer_count < server->peer_limit)
+        return true;
+    struct peer *peer;
+    DL_FOREACH(server->peers, peer) {
+        if (!peer->request) {
+            channel_close(&peer->channel, 0);
+            break;
+        }
+    }
+    return false;
 }
 
 const Wire__Request *peer_take_request(struct peer *peer, struct arena *arena, blob payload)
@@ -66,6 +84,8 @@ void peer_reply(struct peer *peer, const Wire__Reply *reply)
 {
     peer->request = NULL;
     peer->server->last_busy_ms = uv_now(peer->server->loop);
+    DL_DELETE(peer->server->peers, peer);
+    DL_APPEND(peer->server->peers, peer);
     channel_send(&peer->channel, &reply->base);
 }
 
@@ -81,9 +101,10 @@ unsigned peers_send_heartbeats(struct server *server)
     return waiting;
 }
 
-void peers_close(struct server *server)
+void peers_close(struct server *server, bool idle_only)
 {
     struct peer *peer;
     DL_FOREACH(server->peers, peer)
-        channel_close(&peer->channel, 0);
+        if (!idle_only || (!peer->request && !channel_has_backlog(&peer->channel)))
+            channel_close(&peer->channel, 0);
 }

@@ -43,7 +43,7 @@ static void answer(struct request *request, Wire__Reply reply)
 {
     struct storage *storage = &request->server->storage;
     if (request->peer && request->message->kind == WIRE__REQUEST__KIND__COMPILE) {
-        tally_reply(storage, request->message, &reply);
+        tally_reply(request->server, request->message, &reply);
         counters_add(storage->counters, COUNTER_shared,
                      request->has_shared && !request->passenger.is_pilot);
     }
@@ -92,6 +92,15 @@ static void on_landing(struct passenger *passenger, const Wire__Reply *outcome)
 
 static void compile(struct request *request)
 {
+    const struct server *server = request->server;
+    /* Anyone else gets a worker each time, since a header may have been put right. */
+    if (request->message->has_fallback &&
+        failures_bar(&server->failures, &request->lookup.key, uv_now(server->loop))) {
+        Wire__Reply reply = reply_of(WIRE__ORIGIN__MISS);
+        reply.failure = "this request keeps failing in workers";
+        answer(request, reply);
+        return;
+    }
     struct hasher name = hasher_start();
     hasher_add(&name, "key", &request->lookup.key, sizeof request->lookup.key);
     if (request->circle == SAME_KEY_AND_FOLDER)
@@ -173,7 +182,10 @@ static void advance(struct request *request)
     const Wire__Request *message = request->message;
     const struct toolchain *toolchain = request->toolchain;
     struct entry entry;
-    if (!request->peer || server->stopping || ++request->passes > PASS_LIMIT) {
+    /* The system service is outside the job, which decides what GPUs there are. */
+    const bool is_for_client = server->intake.kind == INTAKE_HANDED &&
+                               toolchain->spec->backend == WIRE__BACKEND__GPU_QUERY;
+    if (!request->peer || server->stopping || is_for_client || ++request->passes > PASS_LIMIT) {
         answer(request, reply_of(WIRE__ORIGIN__UNAVAILABLE));
     } else if (!toolchain->compiler) {
         warm_up(request);
@@ -213,7 +225,7 @@ struct request *request_new(struct server *server, struct peer *peer, blob paylo
 void request_start(struct request *request)
 {
     if (request->message->rejected)
-        tally_rejection(&request->server->storage, request->message);
+        tally_rejection(request->server, request->message);
     if (request->message->kind != WIRE__REQUEST__KIND__STATS) {
         advance(request);
         return;

@@ -1,16 +1,19 @@
 #include "server/server.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
+#include <sys/resource.h>
+#include <systemd/sd-daemon.h>
 
-#include "protocol/endpoint.h"
+#include "base/log.h"
+#include "base/text.h"
 #include "protocol/frame.h"
 #include "server/flight.h"
-#include "server/log.h"
 #include "server/peer.h"
 #include "server/toolchain.h"
 
-enum { BACKLOG = 4096 };
+enum { PEER_LIMIT = 4096 };
 
 /* The rank that started the daemon may be pinned to one core. Asking for every core leaves
  * whichever the job's cpuset allows. */
@@ -24,51 +27,90 @@ static unsigned claim_all_cores(void)
                : 1;
 }
 
-static ino_t socket_inode(const struct server *server)
+/* Half of the descriptors are left for workers, the database and the checks of files. */
+static unsigned peer_limit(void)
 {
-    struct stat status;
-    return lstat(server->socket_path, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+    struct rlimit files;
+    return getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur / 2 < PEER_LIMIT
+               ? (unsigned)files.rlim_cur / 2
+               : PEER_LIMIT;
 }
 
-/* Clients that are waiting find the connection closed, and start another daemon. */
+static void notify(const struct server *server, const char *state)
+{
+    if (server->is_managed)
+        sd_notify(0, state);
+}
+
+static void open_log(struct server *server)
+{
+    const char *path = server->settings.log;
+    AUTO_CLOSE const int fd =
+        path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_NONBLOCK | O_CLOEXEC, 0600)
+             : -1;
+    server->log_problem = path && (fd < 0 || dup2(fd, STDERR_FILENO) < 0)
+                              ? arena_printf(&server->settings_arena, "cannot open the log %s: %s",
+                                             path, strerror(errno))
+                              : NULL;
+}
+
+static void apply_settings(struct server *server)
+{
+    const unsigned cores = claim_all_cores();
+    server->worker_limit = server->settings.workers ? (unsigned)server->settings.workers : cores;
+    open_log(server);
+}
+
+/* The socket and the cache folder stay, since clients with others look for another daemon. */
+static void reload(struct server *server)
+{
+    notify(server, "RELOADING=1");
+    struct settings fresh;
+    const char *problem = settings_load(&server->settings_arena, &fresh);
+    if (problem) {
+        log_problem("keeping the old settings: %s", problem);
+    } else {
+        server->settings = fresh;
+        apply_settings(server);
+        storage_set_cap(&server->storage, server->loop, fresh.max_size);
+        flights_take_off(server);
+        log_line("reloaded the settings");
+    }
+    notify(server, "READY=1");
+}
+
+/* Clients that are waiting find the connection closed, and ask another daemon. */
 static void stop(struct server *server, const char *reason)
 {
     if (server->stopping)
         return;
     server->stopping = true;
+    notify(server, "STOPPING=1");
     log_line("stopping: %s", reason);
-    if (socket_inode(server) == server->socket_inode)
-        unlink(server->socket_path);
-    uv_close((uv_handle_t *)&server->listener, NULL);
+    intake_stop(&server->intake);
     uv_close((uv_handle_t *)&server->tick, NULL);
-    for (size_t i = 0; i < COUNT_OF(server->stop_signals); i++)
-        uv_close((uv_handle_t *)&server->stop_signals[i], NULL);
-    peers_close(server);
+    for (size_t i = 0; i < COUNT_OF(server->signals); i++)
+        uv_close((uv_handle_t *)&server->signals[i], NULL);
+    peers_close(server, false);
     toolchains_retire(server, 0);
 }
 
-static void stop_if_displaced(struct server *server)
+void server_stop_if_displaced(struct server *server)
 {
     if (storage_is_replaced(&server->storage))
         stop(server, "the database was removed or replaced");
-    else if (socket_inode(server) != server->socket_inode)
+    else if (intake_is_displaced(&server->intake))
         stop(server, "the socket was removed or replaced");
-}
-
-static void on_connection(uv_stream_t *listener, int status)
-{
-    struct server *server = listener->data;
-    if (status == 0)
-        peer_accept(server);
-    stop_if_displaced(server);
 }
 
 static void on_tick(uv_timer_t *tick)
 {
     struct server *server = tick->data;
     const uint64_t now = uv_now(server->loop);
+    notify(server, "WATCHDOG=1");
     if (peers_send_heartbeats(server) > 0)
         server->last_busy_ms = now;
+    intake_resume(&server->intake);
     flights_watch(server);
     storage_flush_uses(&server->storage, server->loop);
     toolchains_retire(server, TOOLCHAIN_IDLE_MS);
@@ -78,42 +120,35 @@ static void on_tick(uv_timer_t *tick)
     /* The next daemon tries the cache again. */
     if (server->storage.problem && now - server->last_busy_ms >= HEARTBEAT_INTERVAL_MS)
         stop(server, "there is no cache");
-    stop_if_displaced(server);
+    if (server->intake.has_ended) {
+        peers_close(server, true);
+        if (now - server->last_busy_ms >= HEARTBEAT_INTERVAL_MS)
+            stop(server, "the system service has let go of it");
+    }
+    server_stop_if_displaced(server);
 }
 
-static void on_stop_signal(uv_signal_t *handle, int number)
+static void on_signal(uv_signal_t *handle, int number)
 {
-    stop(handle->data, strsignal(number));
-}
-
-static int start_listening(struct server *server)
-{
-    if (socket_inode(server) != 0)
-        unlink(server->socket_path);
-    const int fd = endpoint_bind(server->socket_path);
-    if (fd < 0)
-        return fd;
-    server->socket_inode = socket_inode(server);
-    uv_pipe_init(server->loop, &server->listener, 0);
-    server->listener.data = server;
-    const int r = uv_pipe_open(&server->listener, fd);
-    return r < 0 ? r : uv_listen((uv_stream_t *)&server->listener, BACKLOG, on_connection);
+    if (number == SIGHUP)
+        reload(handle->data);
+    else
+        stop(handle->data, strsignal(number));
 }
 
 int server_start(struct server *server)
 {
-    const unsigned cores = claim_all_cores();
-    server->free_workers = server->settings.workers ? (unsigned)server->settings.workers : cores;
+    server->peer_limit = peer_limit();
     server->loop = uv_default_loop();
-    const int r = server->loop ? start_listening(server) : -EMFILE;
+    const int r = server->loop ? intake_start(server) : -EMFILE;
     if (r < 0)
         return r;
 
-    static const int numbers[] = {SIGTERM, SIGINT};
+    static const int numbers[] = {SIGTERM, SIGINT, SIGHUP};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        uv_signal_init(server->loop, &server->stop_signals[i]);
-        server->stop_signals[i].data = server;
-        uv_signal_start(&server->stop_signals[i], on_stop_signal, numbers[i]);
+        uv_signal_init(server->loop, &server->signals[i]);
+        server->signals[i].data = server;
+        uv_signal_start(&server->signals[i], on_signal, numbers[i]);
     }
     uv_timer_init(server->loop, &server->tick);
     server->tick.data = server;
@@ -124,10 +159,12 @@ int server_start(struct server *server)
 
 void server_run(struct server *server)
 {
+    apply_settings(server);
     storage_open(&server->storage, &server->settings);
-    storage_trim(&server->storage, server->loop);
-    log_line("listening on %s, with %u workers and the cache in %s", server->socket_path,
-             server->free_workers, server->storage.folder);
+    storage_set_cap(&server->storage, server->loop, server->settings.max_size);
+    log_line("listening on %s, with %u workers and the cache in %s", server->intake.socket_path,
+             server->worker_limit, server->storage.folder);
+    notify(server, "READY=1");
     uv_run(server->loop, UV_RUN_DEFAULT);
     toolchains_free(server);
     storage_close(&server->storage);

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "cache/location.h"
 #include "cache/schema.h"
-#include "server/log.h"
 
 /* Readers wait only while another process recovers the log. */
 enum { READER_PATIENCE_MS = 200, WRITER_PATIENCE_MS = 2000 };
@@ -27,9 +27,9 @@ static ino_t database_inode(const struct storage *storage)
 
 void storage_open(struct storage *storage, const struct settings *settings)
 {
-    *storage = (struct storage){.max_size = settings->max_size ? settings->max_size : UINT64_MAX};
+    *storage = (struct storage){0};
     uv_mutex_init(&storage->spares_lock);
-    int r = location_choose(&storage->arena, settings->cache_dir, &storage->folder);
+    int r = location_choose(&storage->arena, settings, &storage->folder);
     storage->counters = counters_open(r == 0 ? storage->folder : NULL);
     storage->database_path = arena_printf(&storage->arena, "%s/" SCHEMA_FILE_NAME, storage->folder);
     if (r == 0 && (r = schema_prepare(storage->folder)) == 0)
@@ -38,7 +38,7 @@ void storage_open(struct storage *storage, const struct settings *settings)
     if (r < 0) {
         storage->problem = arena_printf(&storage->arena, "cannot use the cache in %s: %s",
                                         storage->folder, describe(r));
-        log_line("%s", storage->problem);
+        log_problem("%s", storage->problem);
     }
 }
 
@@ -63,7 +63,7 @@ bool storage_is_replaced(const struct storage *storage)
 int storage_check(struct storage *storage, int result)
 {
     if (result < 0 && result != -EFBIG)
-        log_line("%s: %s", storage->database_path, describe(result));
+        log_problem("%s: %s", storage->database_path, describe(result));
     if (result == -EUCLEAN && !storage_is_replaced(storage))
         schema_set_aside(storage->folder);
     return result;
@@ -172,8 +172,9 @@ void storage_save_compiler(struct storage *storage, uv_loop_t *loop, const struc
     queue_chore(storage, loop, (struct chore){.compiler_name = *name, .compiler = record});
 }
 
-void storage_trim(struct storage *storage, uv_loop_t *loop)
+void storage_set_cap(struct storage *storage, uv_loop_t *loop, uint64_t max_size)
 {
+    storage->max_size = max_size ? max_size : UINT64_MAX;
     struct store_totals totals;
     if (storage->reader && store_get_totals(storage->reader, &totals) == 0 &&
         totals.bytes > storage->max_size)

@@ -21,7 +21,7 @@ struct storage {
     const char *folder;
     const char *database_path;
     const char *problem; /* why there is no store */
-    uint64_t max_size;
+    _Atomic uint64_t max_size;
     struct counters *counters;
     struct store *reader; /* for the loop's thread; NULL if there is no store */
     struct recent recent;
@@ -51,5 +51,5 @@ struct use_batch storage_take_uses(struct storage *storage);
 void storage_flush_uses(struct storage *storage, uv_loop_t *loop);
 void storage_save_compiler(struct storage *storage, uv_loop_t *loop, const struct digest *name,
                            blob record);
-/* Applies a cap that is lower than the one under which the cache was filled. */
-void storage_trim(struct storage *storage, uv_loop_t *loop);
+/* 0 is none. Trims a cache that was filled under a higher one. */
+void storage_set_cap(struct storage *storage, uv_loop_t *loop, uint64_t max_size);

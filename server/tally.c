@@ -1,6 +1,6 @@
 #include "server/tally.h"
 
-#include "server/log.h"
+#include "base/log.h"
 
 static void count(struct counters *counters, const Wire__Reply *reply, int64_t amount)
 {
@@ -27,32 +27,34 @@ static void count(struct counters *counters, const Wire__Reply *reply, int64_t a
     counters_add(counters, COUNTER_requests, amount);
 }
 
-static void log_request(const Wire__Request *request, const char *event, const Wire__Reply *reply)
+static void log_request(const struct server *server, const Wire__Request *request,
+                        const char *event, const Wire__Reply *reply)
 {
     AUTO_ARENA struct arena arena = {0};
     const Wire__Job *job =
-        log_wants_requests() ? message_unpack(&arena, &wire__job__descriptor, request->job) : NULL;
+        server->settings.log ? message_unpack(&arena, &wire__job__descriptor, request->job) : NULL;
     if (job && job->n_sources > 0)
         log_line("%s%s for %s: %s%s%s%s", request->program_folder, job->sources[0]->name,
                  job->replay ? "the preload" : job->arch, event,
                  *reply->failure || *reply->note ? ": " : "", reply->failure, reply->note);
 }
 
-void tally_rejection(struct storage *storage, const Wire__Request *request)
+void tally_rejection(struct server *server, const Wire__Request *request)
 {
-    count(storage->counters, request->rejected, -1);
-    log_request(request, "the client saw a changed file, and asks again", request->rejected);
+    count(server->storage.counters, request->rejected, -1);
+    log_request(server, request, "the client saw a changed file, and asks again",
+                request->rejected);
 }
 
-void tally_reply(struct storage *storage, const Wire__Request *request, const Wire__Reply *reply)
+void tally_reply(struct server *server, const Wire__Request *request, const Wire__Reply *reply)
 {
     static const char *const events[] = {[WIRE__ORIGIN__HIT] = "hit",
                                          [WIRE__ORIGIN__MISS] = "miss",
                                          [WIRE__ORIGIN__BYPASS] = "bypass",
                                          [WIRE__ORIGIN__ANSWER] = "no compiler",
                                          [WIRE__ORIGIN__UNAVAILABLE] = "left to the client"};
-    count(storage->counters, reply, 1);
-    log_request(request, events[reply->origin], reply);
+    count(server->storage.counters, reply, 1);
+    log_request(server, request, events[reply->origin], reply);
 }
 
 void tally_report(struct storage *storage, struct arena *arena, Wire__Reply *reply)

@@ -1,9 +1,9 @@
 /* What the daemon counts and logs about requests, and its answer to `accdctl stats`. */
 #pragma once
 
-#include "server/storage.h"
+#include "server/server.h"
 
 /* Takes back the reply that a request rejects, so that each of the client's calls counts once. */
-void tally_rejection(struct storage *storage, const Wire__Request *request);
-void tally_reply(struct storage *storage, const Wire__Request *request, const Wire__Reply *reply);
+void tally_rejection(struct server *server, const Wire__Request *request);
+void tally_reply(struct server *server, const Wire__Request *request, const Wire__Reply *reply);
 void tally_report(struct storage *storage, struct arena *arena, Wire__Reply *reply);

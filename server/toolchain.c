@@ -6,13 +6,13 @@
 
 #include "base/files.h"
 #include "base/install.h"
+#include "base/log.h"
 #include "cache/key.h"
 #include "cache/manifest.h"
 #include "protocol/endpoint.h"
 #include "protocol/frame.h"
 #include "protocol/worker_start.h"
 #include "server/channel.h"
-#include "server/log.h"
 
 /* Each holds a vendor's compiler, at 50 to 150 MB. */
 enum { IDLE_PARENT_LIMIT = 4 };
@@ -151,7 +151,7 @@ static void on_control_closed(struct channel *control)
     struct parent *parent = CONTAINER_OF(control, struct parent, control);
     struct toolchain *toolchain = parent->toolchain;
     if (toolchain) {
-        log_line("lost a warm parent: %s", uv_strerror(control->error));
+        log_problem("lost a warm parent: %s", uv_strerror(control->error));
         retire(toolchain);
         wake_waiters(toolchain, NULL);
     }

@@ -24,7 +24,8 @@ add_executable(accd-tests ${gpu_tests}
   preload/bypass_test.c preload/differential_test.c preload/folder_test.c preload/scripts.c
   preload/precompiled_test.c ../backends/prefix.c
   scenarios/binding_test.c scenarios/cache_test.c scenarios/command_test.c scenarios/daemon_test.c
-  scenarios/library_test.c scenarios/recorder_test.c scenarios/source_test.c
+  scenarios/library_test.c scenarios/recorder_test.c scenarios/service_test.c
+  scenarios/source_test.c
   unit/offload_test.c unit/rules_test.c unit/selection_test.c unit/settings_test.c
   preload/large_headers_test.c scenarios/repeated_hit_test.c unit/decode_test.c unit/stamps_test.c
   unit/store_test.c)

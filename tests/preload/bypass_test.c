@@ -102,3 +102,14 @@ Test(bypass, another_mount_namespace_gets_its_own_files)
     cr_expect_str_eq(must_run(inside, script_command(&nvrtc_13, script, true)), plain);
     cr_expect_str_neq(plain, outside);
 }
+
+Test(bypass, a_request_that_keeps_failing_in_workers_gets_no_more)
+{
+    /* Less than any worker needs; the kernels keep it busy until that is checked. */
+    setenv("ACCD_MEMORY_LIMIT", "1M", 1);
+    must_run("seq -f 'extern \"C\" __global__ void k%%g(float *p) { *p = sinf(*p); }' 100 >k.cu");
+    for (int i = 0; i < 3; i++)
+        expect_as_plain(&nvrtc_13, compile_script(&nvrtc_13, "k.cu", ""));
+    cr_expect_eq(counter("worker_failures"), 2);
+    cr_expect_eq(counter("requests"), 3);
+}

@@ -400,3 +400,15 @@ Test(daemon, a_client_in_another_mount_namespace_gets_its_own_files)
     cr_expect(yields("host", "module", 22.5f));
     cr_expect_eq(counter("requests"), 1);
 }
+
+Test(daemon, idle_connections_make_way_for_new_ones)
+{
+    put_file("k.c", SOURCE);
+    must_run("ulimit -n 100 && accd --detach");
+    int idle[200];
+    for (size_t i = 0; i < COUNT_OF(idle); i++)
+        cr_assert_geq(idle[i] = endpoint_connect(getenv("ACCD_SOCKET")), 0);
+    cr_expect_str_eq(origin_of("k.c --arch host -o module"), "miss");
+    cr_expect_eq(recv(idle[0], &(char){0}, 1, MSG_DONTWAIT), 0);
+    cr_expect_eq(recv(idle[COUNT_OF(idle) - 1], &(char){0}, 1, MSG_DONTWAIT), -1);
+}

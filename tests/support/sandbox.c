@@ -42,6 +42,8 @@ void sandbox_enter(void)
     FOR_EACH(name, unwanted)
         unsetenv(*name);
     setenv("ACCD_SOCKET", format("%s/run/socket", sandbox_root), 1);
+    setenv("ACCD_SYSTEM_SOCKET", format("%s/system-socket", sandbox_root), 1);
+    setenv("ACCD_SYSTEM_CACHE_DIR", format("%s/system-cache", sandbox_root), 1);
     setenv("ACCD_CACHE_DIR", format("%s/cache", sandbox_root), 1);
     setenv("ACCD_LOG", format("%s/log", sandbox_root), 1);
     setenv("ACCD_IDLE_TIMEOUT", "120", 1);
