@@ -194,11 +194,25 @@ add_executable(run-on-host examples/run_on_host.c)
 target_link_libraries(run-on-host PRIVATE accd ${CMAKE_DL_LIBS})
 
 if(ACCD_TESTS)
-  add_executable(accd-bench bench/bench.c bench/inputs.c bench/openacc.c bench/project.c
-                            bench/timing.c)
+  add_library(bench_support STATIC bench/inputs.c bench/shell.c)
+  target_link_libraries(bench_support PUBLIC base)
+  # Apart from accd-bench, so that a process that is timed loads no more than it needs.
+  add_executable(accd-bench-client
+    bench/client/commands.c bench/client/library.c bench/client/linkers.c bench/client/main.c
+    bench/client/rtc.c bench/client/vendor.c)
+  target_link_libraries(accd-bench-client PRIVATE accd bench_support)
+  set_target_properties(accd-bench-client PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+  add_executable(accd-bench
+    bench/bench.c bench/chart.c bench/clients.c bench/cpu_meter.c bench/daemon.c bench/machine.c
+    bench/report.c bench/samples.c bench/tally.c bench/timing.c
+    bench/parts/crowd.c bench/parts/directives.c bench/parts/entries.c bench/parts/gpu.c
+    bench/parts/hits.c bench/parts/links.c bench/parts/misses.c bench/parts/openacc.c
+    bench/parts/project.c bench/parts/ranks.c bench/parts/starts.c)
   target_compile_definitions(accd-bench PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(accd-bench PRIVATE accd protocol)
-  add_dependencies(accd-bench accdctl accd-cc)
+  target_link_libraries(accd-bench PRIVATE bench_support counters PkgConfig::SQLITE m)
+  add_dependencies(accd-bench accd-bench-client accdctl accd-cc)
+  configure_file(bench/peers.py bench/peers.py COPYONLY)
   pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
   if(CRITERION_FOUND)
     add_subdirectory(tests)

@@ -1,26 +1,50 @@
-/* What the benchmark compiles. */
+/* What the benchmark compiles. Each input is a family of kernels that differ in one constant. */
 #pragma once
 
 #include "base/text.h"
 
-/* Makes the benchmark compile one file with the vendor's library, and exit. */
-#define IN_PLACE_OPTION "--in-place"
-/* The same, but it times hits and misses under the preload, and writes them to this file. */
-#define PRELOADED_OPTION "--preloaded"
-#define PRELOADED_TIMES "preloaded-times"
-
-struct input {
-    const char *title;
-    const char *arch;
-    const char *file;
-    const char *text;
-    size_t size;
-    string_list options;
+enum input_id {
+    INPUT_BARE,
+    INPUT_ELEMENTWISE,
+    INPUT_ELEMENTWISE_ON_NETWORK,
+    INPUT_CUB,
+    INPUT_CUB_NEW_PREFIX,
+    INPUT_CUB_BOUND,
+    INPUT_IN_MEMORY,
+    INPUT_ONE_BINDING,
+    INPUT_MANY_BINDINGS,
+    INPUT_AMD_BARE,
+    INPUT_AMD_ONE_BINDING,
+    INPUT_AMD_MANY_BINDINGS,
+    INPUT_SMALL_LINK,
+    INPUT_LARGE_LINK,
 };
 
-typedef VECTOR(struct input) input_list;
+/* Names a folder on a network file system, in which the benchmark may put headers. */
+#define NETWORK_FOLDER_VARIABLE "ACCD_BENCH_NETWORK_FOLDER"
 
-/* Writes the sources into the working folder. `cuda_home` may be NULL. */
-input_list inputs_create(struct arena *arena, const char *cuda_home);
-/* Edition 0 has the input's own options, and any other adds a macro. */
-string_list input_options(struct arena *arena, const struct input *input, unsigned edition);
+/* From this edition on, a kernel draws a warning, so that there is a log to compare. */
+enum { FIRST_WARNING_EDITION = 1000000 };
+
+struct input {
+    const char *pattern; /* of the source, with @ for the edition */
+    const char *file;
+    const char *arch;
+    string_list options;
+    /* In-memory headers, or a link's other modules. */
+    string_list part_names;
+    string_list parts;
+};
+
+const char *input_title(enum input_id id);
+bool input_is_for_amd(enum input_id id);
+/* Writes the headers that the input needs on disk. Returns NULL, or what this machine lacks. */
+const char *input_prepare(enum input_id id);
+struct input input_create(struct arena *arena, enum input_id id);
+const char *input_source(struct arena *arena, const struct input *input, unsigned edition);
+/* Removes the headers that are outside the working folder. */
+void inputs_clean_up(void);
+
+const char *cuda_home(void);
+/* Appends `pattern` `count` times, with @ replaced by numbers from `first` on. */
+void add_numbered(struct text *text, const char *pattern, unsigned first, unsigned count);

@@ -1,217 +1,148 @@
 #include "bench/timing.h"
 
-#include <dlfcn.h>
 #include <err.h>
-#include <spawn.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 
-#include "base/files.h"
-#include "base/install.h"
-#include "client/accd.h"
+#include "bench/daemon.h"
+#include "bench/report.h"
+#include "bench/tally.h"
 
-enum { LEAST_RUNS = 5, WARM_UP_RUNS = 3, BUDGET_MS = 1000 };
+enum {
+    LEAST_RUNS = 5,
+    REPEATS_MS = 700,
+    MISSES_MS = 1500,
+    /* The daemon prepares for a prefix of includes only once it has seen it again. */
+    WARM_UP_KERNELS = 3,
+    EDITIONS_FOR_HITS = 1000,
+    /* ccache does not trust a source of the current second, and accd one that is newer still. */
+    SOURCE_SETTLE_MS = 1100,
+};
 
-/* Set while every timed run must be a miss, or must be a hit. */
-static enum accd_origin expected_origin;
-
-static void *vendor_function(struct arena *arena, const struct input *input, const char *name)
+bool can_time(enum input_id input)
 {
-    const bool is_nvidia = starts_with(input->arch, "sm_");
-    const char *path = getenv(is_nvidia ? "ACCD_NVRTC" : "ACCD_HIPRTC");
-    void *library = dlopen(path ? path : is_nvidia ? "libnvrtc.so" : "libhiprtc.so", RTLD_NOW);
-    if (!library)
-        errx(EXIT_FAILURE, "%s", dlerror());
-    return dlsym(library, arena_printf(arena, "%s%s", is_nvidia ? "nvrtc" : "hiprtc", name));
+    const char *lack = input_prepare(input);
+    if (!lack && !client_can_start(WAY_PLAIN, input))
+        lack = input_is_for_amd(input) ? "there is no hiprtc" : "NVIDIA's library is missing";
+    if (lack)
+        report_skip(input_title(input), lack);
+    return !lack;
 }
 
-void compile_in_place(const struct input *input, unsigned edition)
+bool can_time_ccache(void)
+{
+    const bool is_here = client_can_start(WAY_CCACHE, INPUT_BARE);
+    if (!is_here)
+        report_skip("ccache", "it or nvcc is missing");
+    return is_here;
+}
+
+unsigned new_editions(unsigned count)
+{
+    static unsigned next = EDITIONS_FOR_HITS;
+    next += count;
+    return next - count;
+}
+
+void warm_cache(enum way way, enum input_id input, unsigned editions)
+{
+    struct client *client = client_start(way, input);
+    const struct order each_once = {.editions = editions, .least_runs = editions};
+    client_run(client, each_once);
+    if (way == WAY_CCACHE)
+        usleep(SOURCE_SETTLE_MS * 1000);
+    daemons_wait_until_idle();
+    client_run(client, each_once);
+    client_stop(client);
+}
+
+void run_hits(struct client *client, enum way way, unsigned editions, int duration_ms)
+{
+    const struct tally before = tally_read(way);
+    client_run(client, (struct order){.editions = editions,
+                                      .least_runs = LEAST_RUNS,
+                                      .until_ms = monotonic_ms() + duration_ms});
+    tally_expect(&before, client->receipt.runs, 0);
+}
+
+double time_repeats(enum way way, enum input_id input)
+{
+    if (way != WAY_PLAIN)
+        warm_cache(way, input, 1);
+    /* The median leaves out the process's first run. */
+    struct client *client = client_start(way, input);
+    run_hits(client, way, 1, REPEATS_MS);
+    const double median = client_median_us(client);
+    client_stop(client);
+    return median;
+}
+
+/* One side of a comparison of misses. */
+struct contender {
+    enum way way;
+    enum input_id input;
+    struct client *client; /* NULL if each run has its own */
+    struct receipt receipt;
+};
+
+static int64_t compile_once(struct contender *side, unsigned edition)
+{
+    const int64_t start = clock_ns(CLOCK_MONOTONIC);
+    struct client *client = side->client ? side->client : client_start(side->way, side->input);
+    client_run(client,
+               (struct order){.first_edition = edition, .least_runs = 1, .is_compared = true});
+    side->receipt = client->receipt;
+    if (side->client)
+        return client->times.items[client->times.count - 1];
+    client_stop(client);
+    return clock_ns(CLOCK_MONOTONIC) - start;
+}
+
+static void check_same_results(const struct contender *accd, const struct contender *plain)
+{
+    /* The other ways apply the directives, which the plain compile ignores. */
+    if (accd->way != WAY_PRELOAD)
+        return;
+    if (accd->receipt.output != plain->receipt.output)
+        errx(EXIT_FAILURE, "%s: the bytes are not the plain compile's", input_title(accd->input));
+    if (accd->receipt.log != plain->receipt.log)
+        errx(EXIT_FAILURE, "%s: the log is not the plain compile's", input_title(accd->input));
+}
+
+struct miss_times time_misses(enum way way, enum input_id input, enum process_use use)
 {
     AUTO_ARENA struct arena arena = {0};
-    const bool is_nvidia = starts_with(input->arch, "sm_");
-    const char *output = is_nvidia ? "CUBIN" : "Code";
-    int (*create)(void **, const char *, const char *, int, void *, void *) =
-        vendor_function(&arena, input, "CreateProgram");
-    int (*compile)(void *, int, const char **) = vendor_function(&arena, input, "CompileProgram");
-    int (*get_size)(void *, size_t *) =
-        vendor_function(&arena, input, arena_printf(&arena, "Get%sSize", output));
-    int (*get)(void *, char *) =
-        vendor_function(&arena, input, arena_printf(&arena, "Get%s", output));
-    int (*destroy)(void **) = vendor_function(&arena, input, "DestroyProgram");
-
-    string_list options = input_options(&arena, input, edition);
-    PUSH(&arena, options,
-         arena_printf(&arena, "%s=%s", is_nvidia ? "-arch" : "--offload-arch", input->arch));
-    /* With a GPU, NVRTC 12.9 and later would answer from a cache of their own. */
-    int major = 0;
-    int minor = 0;
-    ((int (*)(int *, int *))vendor_function(&arena, input, "Version"))(&major, &minor);
-    if (is_nvidia && (major > 12 || minor >= 9))
-        PUSH(&arena, options, "--no-cache");
-    void *program;
-    size_t size;
-    if (create(&program, input->text, input->file, 0, NULL, NULL) ||
-        compile(program, (int)options.count, options.items) || get_size(program, &size) ||
-        get(program, arena_alloc(&arena, size)) || destroy(&program))
-        errx(EXIT_FAILURE, "the vendor's library rejects %s", input->file);
-}
-
-static void run(const string_list *command)
-{
-    pid_t child;
-    int status;
-    if (posix_spawnp(&child, command->items[0], NULL, NULL, (char **)command->items, environ) ||
-        waitpid(child, &status, 0) < 0 || status != 0)
-        errx(EXIT_FAILURE, "%s failed", command->items[0]);
-}
-
-bool command_succeeds(const char *command)
-{
-    return system(command) == 0;
-}
-
-/* `arguments` is split at spaces, and followed by the input's options. */
-static void run_on(struct arena *arena, const char *program, const char *arguments,
-                   const struct input *input, unsigned edition)
-{
-    string_list command = {0};
-    PUSH(arena, command, program);
-    string_split(arena, arguments, " ", &command);
-    const string_list options = input_options(arena, input, edition);
-    FOR_EACH(option, options)
-        PUSH(arena, command, *option);
-    run(&command);
-}
-
-void compile_in_new_process(const struct input *input, unsigned edition)
-{
-    AUTO_ARENA struct arena arena = {0};
-    run_on(&arena, "/proc/self/exe",
-           arena_printf(&arena, IN_PLACE_OPTION " %s %s", input->file, input->arch), input,
-           edition);
-}
-
-void compile_with_accdctl(const struct input *input, unsigned edition)
-{
-    AUTO_ARENA struct arena arena = {0};
-    run_on(&arena, install_path(&arena, "bin/accdctl"),
-           arena_printf(&arena, "compile %s --arch %s -o accd.out --", input->file, input->arch),
-           input, edition);
-}
-
-void compile_with_ccache(const struct input *input, unsigned edition)
-{
-    /* ccache does not cache --cubin. */
-    AUTO_ARENA struct arena arena = {0};
-    run_on(&arena, "ccache",
-           arena_printf(&arena, "nvcc -c %s -arch=%s -o ccache.o", input->file, input->arch), input,
-           edition);
-}
-
-void compile_with_libaccd(const struct input *input, unsigned edition)
-{
-    AUTO_ARENA struct arena arena = {0};
-    accd_request *request = accd_request_new();
-    accd_request_add_source(request, input->file, input->text, input->size);
-    accd_request_set_arch(request, input->arch);
-    const string_list options = input_options(&arena, input, edition);
-    FOR_EACH(option, options)
-        accd_request_add_option(request, *option);
-    accd_result *result = accd_compile(request);
-    if (!accd_result_module(result, NULL) ||
-        (expected_origin && accd_result_origin(result) != expected_origin))
-        errx(EXIT_FAILURE, "%s: not the expected hit or miss: %s%s", input->file,
-             accd_result_log(result), accd_result_note(result));
-    accd_result_free(result);
-    accd_request_free(request);
-}
-
-static int compare_times(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
-double median_us(int64_t *times_ns, size_t count)
-{
-    qsort(times_ns, count, sizeof *times_ns, compare_times);
-    const int64_t median = times_ns[count / 2];
-    return (double)median / NS_PER_US;
-}
-
-static double median_time(compile_function *compile, const struct input *input, bool misses)
-{
-    static unsigned last_edition;
-    AUTO_ARENA struct arena arena = {0};
-    VECTOR(int64_t) times = {0};
-    for (int i = 0; i < (misses ? 1 : WARM_UP_RUNS); i++)
-        compile(input, misses ? ++last_edition : 0);
-    expected_origin = misses ? ACCD_ORIGIN_MISS : ACCD_ORIGIN_HIT;
-    for (const int64_t end = monotonic_ms() + BUDGET_MS;
-         times.count < LEAST_RUNS || monotonic_ms() < end;) {
-        const int64_t start = clock_ns(CLOCK_MONOTONIC);
-        compile(input, misses ? ++last_edition : 0);
-        const int64_t elapsed = clock_ns(CLOCK_MONOTONIC) - start;
-        PUSH(&arena, times, elapsed);
+    struct contender accd = {way, input};
+    struct contender plain = {WAY_PLAIN, input};
+    if (use == ONE_PROCESS) {
+        accd.client = client_start(way, input);
+        plain.client = client_start(WAY_PLAIN, input);
     }
-    expected_origin = ACCD_ORIGIN_NONE;
-    return median_us(times.items, times.count);
-}
+    for (int i = 0; i < WARM_UP_KERNELS; i++)
+        compile_once(&accd, new_editions(1));
+    daemons_wait_until_idle();
 
-double time_repeats(compile_function *compile, const struct input *input)
-{
-    return median_time(compile, input, false);
-}
+    /* Untimed. It also warms the plain compile up. */
+    const unsigned with_warning = FIRST_WARNING_EDITION + new_editions(1);
+    if (way == WAY_PRELOAD)
+        compile_once(&accd, with_warning);
+    compile_once(&plain, with_warning);
+    check_same_results(&accd, &plain);
 
-double time_misses(compile_function *compile, const struct input *input)
-{
-    return median_time(compile, input, true);
-}
-
-static void set_preload(bool is_on)
-{
-    AUTO_ARENA struct arena arena = {0};
-    setenv("LD_PRELOAD", is_on ? install_path(&arena, INSTALLED_PRELOAD) : "", 1);
-}
-
-struct preloaded_times time_preloaded(const struct input *input)
-{
-    AUTO_ARENA struct arena arena = {0};
-    set_preload(true);
-    run_on(&arena, "/proc/self/exe",
-           arena_printf(&arena, PRELOADED_OPTION " %s %s", input->file, input->arch), input, 0);
-    set_preload(false);
-    struct text times = {.arena = &arena};
-    if (file_read(PRELOADED_TIMES, SIZE_MAX, &times) < 0)
-        errx(EXIT_FAILURE, "the preloaded run left no times");
-    return *(const struct preloaded_times *)times.data;
-}
-
-static void run_nothing(const struct input *input, unsigned edition)
-{
-    (void)input;
-    (void)edition;
-    run(&(string_list){.items = (const char *[]){"/bin/true", NULL}});
-}
-
-double time_preload_start(void)
-{
-    set_preload(true);
-    const double with_it = time_repeats(run_nothing, NULL);
-    set_preload(false);
-    return with_it - time_repeats(run_nothing, NULL);
-}
-
-const char *duration(struct arena *arena, double us)
-{
-    if (us == 0)
-        return "";
-    if (us < 1000)
-        return arena_printf(arena, "%.0f µs", us);
-    return arena_printf(arena, us < 1e4 ? "%.1f ms" : "%.0f ms", us / 1000);
-}
-
-const char *ratio(struct arena *arena, double a, double b)
-{
-    return a == 0 ? "" : arena_printf(arena, a < 20 * b ? "%.1fx" : "%.0fx", a / b);
+    const struct tally before = tally_read(way);
+    sample_list accd_times = {0};
+    sample_list plain_times = {0};
+    for (const int64_t end = monotonic_ms() + MISSES_MS;
+         accd_times.count < LEAST_RUNS || monotonic_ms() < end;) {
+        const unsigned edition = new_editions(1);
+        PUSH(&arena, accd_times, compile_once(&accd, edition));
+        PUSH(&arena, plain_times, compile_once(&plain, edition));
+        check_same_results(&accd, &plain);
+    }
+    tally_expect(&before, 0, accd_times.count);
+    if (use == ONE_PROCESS) {
+        client_stop(accd.client);
+        client_stop(plain.client);
+    }
+    return (struct miss_times){median_us(accd_times.items, accd_times.count),
+                               median_us(plain_times.items, plain_times.count)};
 }

@@ -1,32 +1,31 @@
-/* Ways to compile one input, and how long they take. Times are in microseconds. */
+/* The measurements that several parts make. Times are medians, in microseconds. */
 #pragma once
 
-#include "bench/inputs.h"
+#include "bench/clients.h"
 
-/* One way to compile `input`. `edition` changes the source, so that a new one is a miss. */
-typedef void compile_function(const struct input *input, unsigned edition);
+/* Whether the input and the vendor's library for it are here. If not, the report says so. */
+bool can_time(enum input_id input);
+/* The same for ccache and nvcc. */
+bool can_time_ccache(void);
+/* The first of `count` editions that no cache has seen. */
+unsigned new_editions(unsigned count);
 
-void compile_in_place(const struct input *input, unsigned edition);
-void compile_in_new_process(const struct input *input, unsigned edition);
-void compile_with_libaccd(const struct input *input, unsigned edition);
-void compile_with_accdctl(const struct input *input, unsigned edition);
-void compile_with_ccache(const struct input *input, unsigned edition);
+/* Leaves editions from 0 on in the way's cache, and the daemon at rest. */
+void warm_cache(enum way way, enum input_id input, unsigned editions);
+/* Has a client go round those editions for a while, and checks that each run was a hit. */
+void run_hits(struct client *client, enum way way, unsigned editions, int duration_ms);
+/* Repeats one kernel. With WAY_PLAIN, that is a compile each time. */
+double time_repeats(enum way way, enum input_id input);
 
-/* Medians over about a second, and at least five runs, after runs that warm every cache. */
-double time_repeats(compile_function *compile, const struct input *input);
-double time_misses(compile_function *compile, const struct input *input);
-
-struct preloaded_times {
-    double hit, miss;
+enum process_use {
+    ONE_PROCESS,      /* the calls, in a process that has compiled before */
+    PROCESS_FOR_EACH, /* the life of a process that loads the library and compiles once */
 };
 
-/* compile_in_place, in a process that has the preload. */
-struct preloaded_times time_preloaded(const struct input *input);
-/* What the preload adds to the life of a process that does nothing. */
-double time_preload_start(void);
+struct miss_times {
+    double accd, plain;
+};
 
-bool command_succeeds(const char *command);
-double median_us(int64_t *times_ns, size_t count);
-/* For the tables. Both are empty if the first time is 0. */
-const char *duration(struct arena *arena, double us);
-const char *ratio(struct arena *arena, double a, double b);
+/* New kernels, which `way` and the plain compile take turns at, so that both meet the same noise.
+ * Under the preload, the two must give the same bytes and log. */
+struct miss_times time_misses(enum way way, enum input_id input, enum process_use use);

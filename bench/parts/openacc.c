@@ -1,4 +1,4 @@
-#include "bench/openacc.h"
+#include "bench/parts/openacc.h"
 
 #include <dlfcn.h>
 #include <err.h>
@@ -7,8 +7,11 @@
 
 #include "base/files.h"
 #include "base/install.h"
-#include "bench/project.h"
-#include "bench/timing.h"
+#include "bench/parts/parts.h"
+#include "bench/parts/project.h"
+#include "bench/report.h"
+#include "bench/samples.h"
+#include "bench/shell.h"
 #include "tests/support/fake_driver.h"
 
 #define LOAD_TIME "load-time"
@@ -62,16 +65,18 @@ static void report_links(struct arena *arena, bool has_gpu)
     must_succeed("ln -s /dev/null " FAKE_DRIVER_MODULE);
     const double linking = time_link(arena, "CUDA_CACHE_DISABLE=1", "libplain.so", false);
     const char *const ways[][3] = {
-        {"accd-cc, bound to CUDA code: hit", "", "libbound.so"},
-        {"plain GCC under the preload: hit", "LD_PRELOAD=\"$PRELOAD\"", "libplain.so"},
-        {"accd-cc, bound to CUDA code: miss", "", "libbound.so"},
-        {"the driver's own cache: hit", "CUDA_CACHE_PATH=driver-cache", "libplain.so"}};
-    printf("\n| device link | time | faster by |\n|---|--:|--:|\n| linked by %s | %s | |\n",
-           has_gpu ? "the driver" : "nvJitLink, in the stand-in driver", duration(arena, linking));
-    for (size_t i = 0; i < COUNT_OF(ways) - !has_gpu; i++) {
-        const double time = time_link(arena, ways[i][1], ways[i][2], ends_with(ways[i][0], "miss"));
-        printf("| %s | %s | %s |\n", ways[i][0], duration(arena, time),
-               ratio(arena, linking, time));
+        {"device link, bound to CUDA code: hit", "", "libbound.so"},
+        {"device link, plain GCC under the preload: hit", "LD_PRELOAD=\"$PRELOAD\"", "libplain.so"},
+        {"device link, bound to CUDA code: miss", "", "libbound.so"}};
+    const char *linker = has_gpu ? "linked by the driver" : "linked by nvJitLink";
+    const double cached =
+        has_gpu ? time_link(arena, "CUDA_CACHE_PATH=driver-cache", "libplain.so", false) : 0;
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        const bool misses = ends_with(ways[i][0], "miss");
+        const double time = time_link(arena, ways[i][1], ways[i][2], misses);
+        report_row((struct row){ways[i][0], time, linker, linking});
+        if (has_gpu && !misses)
+            report_row((struct row){ways[i][0], time, "the driver's JIT cache", cached});
     }
 }
 
@@ -107,8 +112,8 @@ static void report_build(struct arena *arena, const struct project *project)
         for (size_t way = 0; way < COUNT_OF(commands); way++)
             totals[way] += median_us(times[way], BUILD_RUNS);
     }
-    printf("| %s | %s | %s | %+.1f%% |\n", project->title, duration(arena, totals[0]),
-           duration(arena, totals[1]), 100 * (totals[1] / totals[0] - 1));
+    report_row((struct row){arena_printf(arena, "build: %s", project->title), totals[1], "GCC",
+                            totals[0]});
 }
 
 static void report_example(struct arena *arena)
@@ -117,14 +122,14 @@ static void report_example(struct arena *arena)
     for (const char *const *name =
              STRINGS("nbody-unbound", "nbody", "nbody-fortran-unbound", "nbody-fortran");
          *name; name++) {
-        printf("%s: ", *name);
+        printf("- %s: ", *name);
         fflush(stdout);
         must_succeed(arena_printf(
             arena, "LD_LIBRARY_PATH=\"$LIBRARIES\" \"$PROGRAMS/%s\" 262144 10", *name));
     }
 }
 
-void openacc_report(struct arena *arena)
+void measure_openacc(struct arena *arena)
 {
     const char *packed = install_path(arena, "tests/openacc");
     const bool is_packed = access(arena_printf(arena, "%s/libplain.so", packed), F_OK) == 0;
@@ -145,12 +150,15 @@ void openacc_report(struct arena *arena)
                      "/tests/openacc/programs/Makefile >log 2>&1");
     if ((can_build || is_packed) && (has_gpu || getenv(FAKE_DRIVER_LINKER)))
         report_links(arena, has_gpu);
+    else
+        report_skip("the device link", "it needs GCC's offloading, and a GPU or nvJitLink 13");
+    if (can_build) {
+        const project_list projects = projects_create(arena);
+        FOR_EACH(project, projects)
+            report_build(arena, project);
+    } else {
+        report_skip("the builds", "GCC cannot offload here");
+    }
     if ((can_build || is_packed) && has_gpu)
         report_example(arena);
-    if (!can_build)
-        return;
-    puts("\n| project | GCC | `accd-cc` | added |\n|---|--:|--:|--:|");
-    const project_list projects = projects_create(arena);
-    FOR_EACH(project, projects)
-        report_build(arena, project);
 }

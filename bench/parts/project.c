@@ -1,9 +1,10 @@
-#include "bench/project.h"
+#include "bench/parts/project.h"
 
 #include <err.h>
 #include <stdlib.h>
 
 #include "base/files.h"
+#include "bench/inputs.h"
 
 enum { FILES = 20, SOLVERS_IN_A_FILE = 16, BOUND_ROUTINES = 4 };
 
@@ -58,13 +59,6 @@ static const struct language languages[] = {
      "if (mod(k, 10) == 0) print *, k, change\nif (change < 1e-6) exit\nend do\nend subroutine\n",
      "end module\n", "end\n"},
 };
-
-static void add_numbered(struct text *text, const char *pattern, unsigned first, unsigned count)
-{
-    for (unsigned i = first; i < first + count; i++)
-        text_puts(text,
-                  string_replace(text->arena, pattern, "@", arena_printf(text->arena, "%u", i)));
-}
 
 static void put(const struct project *project, const char *name, struct text *text)
 {
