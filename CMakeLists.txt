@@ -210,7 +210,7 @@ if(ACCD_TESTS)
     bench/parts/hits.c bench/parts/links.c bench/parts/misses.c bench/parts/openacc.c
     bench/parts/project.c bench/parts/ranks.c bench/parts/starts.c)
   target_compile_definitions(accd-bench PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(accd-bench PRIVATE bench_support counters PkgConfig::SQLITE m)
+  target_link_libraries(accd-bench PRIVATE bench_support command_support counters PkgConfig::SQLITE m)
   add_dependencies(accd-bench accd-bench-client accdctl accd-cc)
   configure_file(bench/peers.py bench/peers.py COPYONLY)
   pkg_check_modules(CRITERION IMPORTED_TARGET criterion)

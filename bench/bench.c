@@ -11,6 +11,7 @@
 #include "bench/machine.h"
 #include "bench/parts/openacc.h"
 #include "bench/parts/parts.h"
+#include "cli/relay.h"
 
 static const struct part {
     const char *name;
@@ -26,23 +27,31 @@ static const struct part {
 #define PART_NAMES PARTS(SPACED_NAME)
 
 static struct arena arena;
-static char folder[] = "/tmp/accd-bench-XXXXXX";
 
-static void clean_up(void)
+/* Returns in a child. However that ends, this process inherits its daemons, and removes them and
+ * the working folder. */
+static void arrange_clean_up(const char *folder)
 {
+    daemons_adopt();
+    int status;
+    if (!relay_fork_and_wait(&status)) {
+        daemons_adopt();
+        return;
+    }
     daemons_stop();
     inputs_clean_up();
     folder_remove(folder);
+    exit(relay_end_as(status));
 }
 
 /* No cache of the user's is read or written, and none answers where a compile is to be timed. */
 static void enter_own_folder(void)
 {
     setenv("ACCD_BENCH_PREFIX", install_path(&arena, "."), 1);
+    char folder[] = "/tmp/accd-bench-XXXXXX";
     if (!mkdtemp(folder) || chdir(folder) < 0)
         err(EXIT_FAILURE, "cannot create %s", folder);
-    daemons_adopt();
-    atexit(clean_up);
+    arrange_clean_up(folder);
     daemon_choose("probes");
     setenv("ACCD_MAX_SIZE", "0", 1);
     setenv("CCACHE_DIR", path_absolute(&arena, "ccache"), 1);

@@ -11,7 +11,7 @@
 enum {
     WIDTH = 820,
     MARGIN = 20,
-    AXIS_LEFT = 250,
+    AXIS_LEFT = 260,
     AXIS_RIGHT = 720,
     TOP = 62,
     LINE_HEIGHT = 19,

@@ -1,6 +1,7 @@
 #include "bench/inputs.h"
 
 #include <err.h>
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "base/files.h"
@@ -221,12 +222,19 @@ static bool exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
+static bool has_network_folder(void)
+{
+    const char *folder = getenv(NETWORK_FOLDER_VARIABLE);
+    AUTO_CLOSE const int fd = folder && *folder == '/' ? open(folder, O_PATH | O_CLOEXEC) : -1;
+    return fd >= 0 && fd_is_on_network(fd);
+}
+
 const char *input_prepare(enum input_id id)
 {
     AUTO_ARENA struct arena arena = {0};
     const struct recipe *recipe = &recipes[id];
-    if (id == INPUT_ELEMENTWISE_ON_NETWORK && !getenv(NETWORK_FOLDER_VARIABLE))
-        return "`" NETWORK_FOLDER_VARIABLE "` is not set";
+    if (id == INPUT_ELEMENTWISE_ON_NETWORK && !has_network_folder())
+        return "`" NETWORK_FOLDER_VARIABLE "` names no such folder";
     if (recipe->build == build_elementwise && !exists(header_root(&arena, recipe->argument)))
         write_disk_headers(&arena, header_root(&arena, recipe->argument));
     if ((recipe->build == build_cub || recipe->build == build_cub_bound) &&
@@ -239,7 +247,7 @@ const char *input_prepare(enum input_id id)
 void inputs_clean_up(void)
 {
     AUTO_ARENA struct arena arena = {0};
-    if (getenv(NETWORK_FOLDER_VARIABLE))
+    if (has_network_folder())
         folder_remove(header_root(&arena, true));
 }
 

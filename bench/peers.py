@@ -20,23 +20,21 @@ DURATION_NS = 700_000_000
 Compile = Callable[[], object]
 
 
-class UnloadedModule:
-    def load(self, cubin: bytes) -> None:
-        pass
-
-    def _set_mapping(self, mapping: object) -> None:
-        pass
-
-
 def use_cupy(source: str, arch: str, options: tuple[str, ...], folder: str) -> Compile:
     os.environ["CUPY_CACHE_DIR"] = folder
-    from cupy.cuda import compiler
+    from cupy._core import core
+    from cupy.cuda import compiler, function
+
+    class UnloadedModule(function.Module):
+        def load(self, cubin: bytes) -> None:
+            pass
 
     # Both would ask the GPU.
     compiler._get_arch_for_options_for_nvrtc = lambda _: (f"-arch={arch}", "cubin")
-    compiler.function.Module = UnloadedModule
+    function.Module = UnloadedModule
     number = arch.removeprefix("sm_")
-    return lambda: compiler._compile_module_with_cache(source, options, arch=number)
+    # Every kind of CuPy kernel goes through this.
+    return lambda: core.compile_with_cache(source, options, arch=number)
 
 
 def use_cuda_core(source: str, arch: str, options: tuple[str, ...], folder: str) -> Compile:

@@ -13,7 +13,7 @@ enum { JITIFY_HIT_US = 40000 };
 
 enum peer { CUPY, CUDA_CORE, JITIFY, CCACHE, PLAIN };
 
-static const char *const peer_names[] = {[CUPY] = "CuPy's disk cache",
+static const char *const peer_names[] = {[CUPY] = "CuPy's cache (headers unchecked)",
                                          [CUDA_CORE] = "cuda.core's program cache",
                                          [JITIFY] = "Jitify2's file cache (quoted)",
                                          [CCACHE] = "ccache around nvcc",

@@ -17,7 +17,7 @@
 #define LOAD_TIME "load-time"
 #define FLAGS " -O2 -fopenacc -foffload=nvptx-none "
 
-enum { ACC_DEVICE_NVIDIA = 5, LINK_RUNS = 9, BUILD_RUNS = 3 };
+enum { ACC_DEVICE_NVIDIA = 5, LINK_RUNS = 9 };
 
 /* Once the device is set up, libgomp links a library's code as that is loaded. */
 int openacc_load(const char *library)
@@ -80,11 +80,11 @@ static void report_links(struct arena *arena, bool has_gpu)
     }
 }
 
-static int64_t time_command(const char *command)
+static double time_command(const char *command)
 {
     const int64_t start = clock_ns(CLOCK_MONOTONIC);
     must_succeed(command);
-    return clock_ns(CLOCK_MONOTONIC) - start;
+    return (double)(clock_ns(CLOCK_MONOTONIC) - start) / NS_PER_US;
 }
 
 /* The two builds take turns at each file, so that both meet the same noise. */
@@ -98,19 +98,14 @@ static void report_build(struct arena *arena, const struct project *project)
                      project->compiler)};
     double totals[COUNT_OF(commands)] = {0};
     for (size_t step = 0; step <= project->files.count; step++) {
-        int64_t times[COUNT_OF(commands)][BUILD_RUNS];
-        for (size_t run = 0; run < BUILD_RUNS * COUNT_OF(commands); run++) {
-            const size_t way = run % COUNT_OF(commands);
+        for (size_t way = 0; way < COUNT_OF(commands); way++) {
             const char *arguments =
                 step < project->files.count
                     ? arena_printf(arena, "-c ../%s", project->files.items[step])
                 : way ? "-no-pie *.o ../tuned.cu"
                       : "-no-pie *.o -lm";
-            times[way][run / COUNT_OF(commands)] =
-                time_command(arena_printf(arena, "%s %s", commands[way], arguments));
+            totals[way] += time_command(arena_printf(arena, "%s %s", commands[way], arguments));
         }
-        for (size_t way = 0; way < COUNT_OF(commands); way++)
-            totals[way] += median_us(times[way], BUILD_RUNS);
     }
     report_row((struct row){arena_printf(arena, "build: %s", project->title), totals[1], "GCC",
                             totals[0]});
