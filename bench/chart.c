@@ -78,7 +78,7 @@ static void add_axis(const struct chart *chart, struct text *svg)
     static const char *const units[] = {"µs", "ms", "s"};
     for (int decade = chart->first_decade; decade <= chart->last_decade; decade++) {
         const double x = x_of(chart, pow(10, decade));
-        const int unit = decade < 6 ? decade / 3 : 2;
+        const int unit = (decade >= 3) + (decade >= 6);
         text_printf(svg, "<path class=\"grid\" d=\"M%.0f %dV%d\"/>\n", x, TOP + 12, chart->y + 10);
         add_text(svg, "peer", "middle", x, TOP,
                  arena_printf(svg->arena, "%.0f %s", pow(10, decade - 3 * unit), units[unit]));

@@ -43,7 +43,8 @@ enum {
     "#pragma acc routine seq bind(fast@)\n"                      \
     "__device__ float step@(float x) { return x * @.5f + 2; }\n"
 
-#define PTX_START ".version 8.0\n.target sm_90\n.address_size 64\n"
+/* The driver links for whichever GPU there is, so the target is an old one. */
+#define PTX_START ".version 8.0\n.target sm_75\n.address_size 64\n"
 
 void add_numbered(struct text *text, const char *pattern, unsigned first, unsigned count)
 {
