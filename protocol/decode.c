@@ -170,7 +170,7 @@ static void *decode_message(struct decoder *decoder, const ProtobufCMessageDescr
     type->message_init(message);
     while (reader.at < reader.end) {
         uint64_t tag;
-        struct value value = {0};
+        struct value value = {.bytes = {reader.at, reader.at}};
         if (!read_varint(&reader, &tag) || tag >> 3 == 0 || tag > UINT32_MAX ||
             !read_value(&reader, tag & 7, &value))
             return NULL;

@@ -29,6 +29,7 @@ static struct recent_entry *find(const struct recent *recent, const struct name 
 static void drop_oldest(struct recent *recent)
 {
     struct recent_entry *oldest = recent->entries;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): deleting the head moves `entries` on */
     HASH_DEL(recent->entries, oldest);
     recent->bytes -= oldest->size;
     free(oldest);
