@@ -114,7 +114,7 @@ static bool has_options_from_environment(void)
     return false;
 }
 
-bool options_may_embed_folder(const struct build *build)
+static bool has_unknown_effects(const struct build *build, const char *const *also_harmless)
 {
     const char *const *harmless =
         STRINGS("-O", "-std=", "--std=", "-W", "-w", "-march=", "-mtune=", "-mavx", "-mfma",
@@ -128,10 +128,20 @@ bool options_may_embed_folder(const struct build *build)
                 "--relocatable-device-code=false", "--no-cache", "-no-cache", "-Qunused-arguments",
                 "-nostdlibinc", "-cuid=", "-lto", "-ptx", "-Xptxas=-v", "--ptxas-options=-v");
     FOR_EACH(option, build->options)
-        if (!starts_with_any(*option, harmless) ||
+        if ((!starts_with_any(*option, harmless) && !starts_with_any(*option, also_harmless)) ||
             (strchr(*option, ',') && !strstr(*option, "diag-")))
             return true;
     return build->format == WIRE__FORMAT__LTO_IR || has_options_from_environment();
+}
+
+bool options_may_embed_folder(const struct build *build)
+{
+    return has_unknown_effects(build, (const char *const[]){NULL});
+}
+
+bool options_suit_precompiled(const struct build *build)
+{
+    return !has_unknown_effects(build, STRINGS("-frandom-seed=", "--frandom-seed="));
 }
 
 bool options_force_includes(const struct build *build)

@@ -17,5 +17,7 @@ bool options_have(const string_list *options, const char *const *prefixes);
 bool options_make_relocatable(const struct build *build);
 /* True unless every option is known not to put the working folder into the output. */
 bool options_may_embed_folder(const struct build *build);
+/* Debug information and relocatable code name the compile that parsed the headers. */
+bool options_suit_precompiled(const struct build *build);
 bool options_force_includes(const struct build *build);
 bool options_embed_mtimes(const struct build *build);

@@ -92,8 +92,7 @@ static bool search_shelf(const struct build *build, const struct rtc_run *run,
 /* Returns false if no precompiled header may serve this run. */
 static bool look_up(const struct build *build, const struct rtc_run *run, struct search *ret)
 {
-    /* Debug information and relocatable code name the compile that parsed the headers. */
-    if (!build->shelf || options_may_embed_folder(build))
+    if (!build->shelf || !options_suit_precompiled(build))
         return false;
     *ret = (struct search){0};
     if (build->precompiler->covers_includes ? !(ret->prefix_length = prefix_length(run->text))

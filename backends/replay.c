@@ -117,13 +117,13 @@ struct pipeline_outcome replay_run(const struct backend *backend, struct build *
     outcome.result.status = backend->replay(build, job, call.name, &transcript);
     outcome.result.succeeded = outcome.result.status == 0;
     outcome.has_printed = has_printed();
+    const bool is_examined =
+        !backend->expand || sibling_finish(examiner, &findings, sizeof findings);
     if (!outcome.result.succeeded && !build->trouble)
         build->trouble = diagnosis_find_trouble(arena, text_string(&build->log));
     if (build->trouble)
         return outcome;
 
-    const bool is_examined =
-        !backend->expand || sibling_finish(examiner, &findings, sizeof findings);
     /* A source that does not even preprocess has failed for that reason. */
     outcome.is_opaque = !is_examined || (!findings.is_preprocessed && outcome.result.succeeded);
     outcome.expanded_clock = findings.expanded_clock;

@@ -9,6 +9,12 @@ char **worker_environment(struct arena *arena, const Wire__Toolchain *toolchain)
     string_list variables = {0};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         PUSH(arena, variables, fixed[i]);
+    /* A new process spends a quarter of a compile on page faults, and will never need the memory
+     * back. */
+    PUSH(arena, variables,
+         "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x1000000:"
+         "glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.trim_threshold=0x40000000");
+
     for (size_t i = 0; i < toolchain->n_search; i++)
         PUSH(arena, variables, toolchain->search[i]);
     for (size_t i = 0; i < toolchain->n_environment; i++)
