@@ -37,6 +37,11 @@ add_dependencies(accd-tests accdctl accd-cc fake_driver vendor-caller)
 if(NOT ACCD_SANITIZE)
   list(APPEND gpu_tests gpu/frameworks_test.c gpu/openacc_test.c)
   target_sources(accd-tests PRIVATE gpu/frameworks_test.c gpu/openacc_test.c preload/job_test.c)
+  add_executable(accd-soak soak/client.c soak/inputs.c soak/processes.c soak/soak.c)
+  target_link_libraries(accd-soak PRIVATE accd counters protocol)
+  add_dependencies(accd-soak accd-preload)
+  target_sources(accd-tests PRIVATE soak/soak_test.c)
+  add_dependencies(accd-tests accd-soak)
 endif()
 
 # What scripts/pack-gpu-tests carries. Unlike a RUNPATH, an RPATH also finds Criterion's libraries.
