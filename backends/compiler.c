@@ -174,7 +174,10 @@ static const char *load_watched(struct arena *arena, const Wire__Start *start,
     if (r < 0)
         return arena_printf(arena, "cannot create a folder in %s: %s", start->temporary_folder,
                             strerror(-r));
+    AUTO_CLOSE const int lock_fd = scratch.lock_fd;
     const struct watchdog watchdog = watchdog_start(scratch.root);
+    if (watchdog.process < 0)
+        return arena_printf(arena, "cannot start a worker: %s", strerror(-watchdog.process));
     const char *problem = load(arena, start, &scratch, compiler);
     watchdog_stop(watchdog);
     return problem;

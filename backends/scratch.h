@@ -10,8 +10,11 @@ enum { SCRATCH_DEPTH = 12 };
 struct scratch {
     const char *root;
     const char *folder; /* at the bottom */
+    int lock_fd;        /* while any process has it open, the folder is in use */
 };
 
-/* Returns 0 or a negative errno. Remove `root` when done. */
+/* Returns 0 or a negative errno. When done, remove `root` and close `lock_fd`. */
 int scratch_create(struct arena *arena, const char *temporary_folder, struct scratch *ret);
+/* Removes the user's folders whose processes were killed before they could. */
+void scratch_remove_abandoned(const char *temporary_folder);
 const char *scratch_path(struct arena *arena, const struct scratch *scratch, const char *name);

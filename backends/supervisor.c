@@ -41,11 +41,19 @@ static void set_polite_signals(sighandler_t action)
         signal(polite_signals[i], action);
 }
 
+static void kill_own_group(int signal_number)
+{
+    (void)signal_number;
+    kill(0, SIGKILL);
+}
+
 static _Noreturn void be_child(const struct supervision *watch, const struct compiler *compiler,
                                const struct scratch *scratch, int done_fd)
 {
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* If the supervisor is killed, the compiler's own processes must go too. */
+    signal(SIGRTMAX, kill_own_group);
+    prctl(PR_SET_PDEATHSIG, SIGRTMAX);
     set_polite_signals(SIG_DFL);
     close(watch->client_fd);
     dup2(watch->chatter_fd, STDOUT_FILENO);
@@ -166,6 +174,7 @@ static const char *supervise_in_scratch(struct supervision *watch, const struct 
     if (r < 0)
         return arena_printf(watch->arena, "cannot create a folder in %s: %s",
                             compiler->temporary_folder, strerror(-r));
+    AUTO_CLOSE const int lock_fd = scratch.lock_fd;
     const char *failure = supervise(watch, compiler, &scratch);
     folder_remove(scratch.root);
     return failure;

@@ -31,8 +31,9 @@ struct watchdog watchdog_start(const char *folder)
     int done[2];
     const pid_t process = pipe2(done, O_CLOEXEC) == 0 ? fork() : -1;
     if (process < 0) {
+        const int error = errno;
         folder_remove(folder);
-        _exit(EXIT_FAILURE);
+        return (struct watchdog){-error, -1};
     }
     close(done[process == 0 ? 1 : 0]);
     if (process == 0)

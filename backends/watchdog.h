@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 struct watchdog {
-    pid_t process;
+    pid_t process; /* or a negative errno */
     int done_fd;
 };
 

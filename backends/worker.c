@@ -5,12 +5,19 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "backends/scratch.h"
 #include "backends/supervisor.h"
 #include "protocol/frame.h"
 
 static _Noreturn void serve_as_parent(const struct compiler *compiler)
 {
     signal(SIGCHLD, SIG_IGN);
+    /* In a process of its own, since a shared /tmp can take long to list. */
+    if (fork() == 0) {
+        close(WORKER_CONTROL_FD);
+        scratch_remove_abandoned(compiler->temporary_folder);
+        _exit(EXIT_SUCCESS);
+    }
     int alive[2];
     if (pipe2(alive, O_CLOEXEC) < 0)
         _exit(EXIT_FAILURE);
