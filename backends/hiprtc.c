@@ -178,10 +178,31 @@ static bool compile(struct build *build, const struct lower_source *sources, siz
     return succeeded;
 }
 
+static bool climbs_too_far(const char *name)
+{
+    int climbs = 0;
+    for (; name && (name = strstr(name, "../")); name++)
+        climbs++;
+    return climbs > SCRATCH_DEPTH;
+}
+
+/* hiprtc makes a file of each name, wherever that leads. */
+static bool stays_in_scratch(struct build *build, const Wire__Job *job, const char *name)
+{
+    bool leaves = climbs_too_far(name);
+    for (size_t i = 0; i < job->n_headers; i++)
+        leaves |= climbs_too_far(job->headers[i]->name);
+    if (leaves)
+        build->trouble = "the name of the program or a header leads out of the temporary folder";
+    return !leaves;
+}
+
 static int replay(struct build *build, const Wire__Job *job, const char *name,
                   struct transcript *ret)
 {
     struct rtc_run run = rtc_replay_run(build->arena, job, name, ret);
+    if (!stays_in_scratch(build, job, name))
+        return RTC_COMPILATION;
     run_logged(build, &run);
     return run.status;
 }
@@ -191,7 +212,9 @@ static const char *expand(struct build *build, const Wire__Job *job, const char 
     struct rtc_run run = rtc_replay_run(build->arena, job, name, NULL);
     run.output_name = "Bitcode";
     string_split(build->arena, "-E -fgpu-rdc -Qunused-arguments", " ", &run.options);
-    return rtc_run(&hiprtc, build, &run) && run.output.len > 0 ? blob_string(run.output) : NULL;
+    return stays_in_scratch(build, job, name) && rtc_run(&hiprtc, build, &run) && run.output.len > 0
+               ? blob_string(run.output)
+               : NULL;
 }
 
 /* Not documented. -fgpu-rdc makes hiprtc hand over Clang's output, and is then taken back. */
