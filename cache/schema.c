@@ -41,6 +41,9 @@ int schema_errno(int status)
         return 0;
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
+    /* Our statements are fixed, so these mean that the tables are not as we made them. */
+    case SQLITE_ERROR:
+    case SQLITE_CONSTRAINT:
         return -EUCLEAN;
     case SQLITE_BUSY:
     case SQLITE_LOCKED:
@@ -98,6 +101,12 @@ static int read_version(sqlite3 *db)
     return r;
 }
 
+static void close_untouched(sqlite3 *db)
+{
+    sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_close(db);
+}
+
 static int migrate(const char *folder)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -113,13 +122,27 @@ static int migrate(const char *folder)
     for (; r == 0 && version < SCHEMA_VERSION; version++)
         r = execute(db, arena_printf(&arena, "BEGIN IMMEDIATE; %s PRAGMA user_version = %d; COMMIT",
                                      migrations[version], version + 1));
-    sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    sqlite3_close(db);
+    if (r == 0)
+        r = execute(db, "SELECT 1 FROM entries, payloads, totals, compilers LIMIT 0");
+    close_untouched(db);
     return r;
+}
+
+static bool is_newer(const char *folder)
+{
+    sqlite3 *db;
+    if (schema_connect(folder, 0, &db) < 0)
+        return false;
+    const int version = read_version(db);
+    close_untouched(db);
+    return version > SCHEMA_VERSION;
 }
 
 void schema_set_aside(const char *folder)
 {
+    /* Another daemon may have changed the tables since this one started. */
+    if (is_newer(folder))
+        return;
     AUTO_ARENA struct arena arena = {0};
     const char *path = arena_printf(&arena, "%s/" SCHEMA_FILE_NAME, folder);
     unlink(arena_printf(&arena, "%s-wal", path));
