@@ -85,9 +85,14 @@ int folder_create_private(const char *path)
     const int r = folder_create(path);
     if (r < 0)
         return r;
+    /* With a slash at the end, lstat would follow a link. */
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%s", path);
+    for (size_t length = strlen(name); length > 1 && name[length - 1] == '/';)
+        name[--length] = '\0';
     struct stat link;
     struct stat folder;
-    if (lstat(path, &link) < 0 || stat(path, &folder) < 0)
+    if (lstat(name, &link) < 0 || stat(path, &folder) < 0)
         return -errno;
     if (!S_ISDIR(folder.st_mode))
         return -ENOTDIR;
