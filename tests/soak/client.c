@@ -13,8 +13,8 @@ static struct answer answer_of(const struct way *way, int status, const void *mo
                                const char *log)
 {
     struct answer answer = {
-        status, .hash = fnv_add(fnv_add_string(FNV_START, way->has_steady_log ? log : ""), module,
-                                size)};
+        status,
+        .hash = fnv_add(fnv_add_string(FNV_START, way->has_steady_log ? log : ""), module, size)};
     snprintf(answer.log, sizeof answer.log, "%s", log);
     return answer;
 }

@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 
-enum { POPULAR_KERNELS = 2, ONE_RARE_IN = 60, REQUESTS_FOR_ALL_KERNELS = 20000 };
+enum { POPULAR_KERNELS = 2, ONE_RARE_IN = 120, REQUESTS_FOR_ALL_KERNELS = 20000 };
 
 const struct way ways[WAY_COUNT] = {
     {"preload, NVRTC", "-arch=sm_90", "ACCD_TEST_NVRTC_13", "nvrtc", "CUBIN", true, KERNEL_LIMIT},

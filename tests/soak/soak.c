@@ -216,7 +216,8 @@ static void set_up(void)
     for (size_t i = 0; i < WAY_COUNT; i++)
         if (ways[i].variable && !getenv(ways[i].variable))
             errx(EXIT_FAILURE, "%s must name a library", ways[i].variable);
-    soak.root = mkdtemp(arena_printf(&soak.arena, "%s/accd-soak-XXXXXX", getenv("TMPDIR") ?: "/tmp"));
+    soak.root =
+        mkdtemp(arena_printf(&soak.arena, "%s/accd-soak-XXXXXX", getenv("TMPDIR") ?: "/tmp"));
     if (!soak.root || folder_create(in_root("tmp")) < 0)
         err(EXIT_FAILURE, "cannot create a temporary folder");
     const char *const settings[][2] = {{"ACCD_SOCKET", in_root("socket")},
