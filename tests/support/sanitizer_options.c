@@ -7,8 +7,10 @@ const char *__ubsan_default_options(void);
 
 const char *__asan_default_options(void)
 {
-    /* Tests crash the vendors' compilers on purpose, and expect to see the signal. */
-    return "log_path=" REPORT_FOLDER "/asan:handle_segv=0:handle_abort=0:alloc_dealloc_mismatch=0";
+    /* Tests crash the vendors' compilers on purpose, and expect to see the signal. They also
+     * truncate files that the daemon has mapped. */
+    return "log_path=" REPORT_FOLDER
+           "/asan:handle_segv=0:handle_abort=0:handle_sigbus=0:alloc_dealloc_mismatch=0";
 }
 
 const char *__ubsan_default_options(void)
