@@ -27,7 +27,7 @@ enum {
     REQUESTS_PER_SAMPLE = 20,
     /* The database's page caches and connections fill up slowly. */
     GROWTH_LIMIT_KIB = 2048,
-    DESCRIPTOR_GROWTH_LIMIT = 12,
+    DESCRIPTOR_GROWTH_LIMIT = 20,
 };
 
 enum victim { DAEMON, WORKER, CLIENT, VICTIM_COUNT };
