@@ -29,6 +29,9 @@ add_executable(accd-tests ${gpu_tests}
   unit/offload_test.c unit/rules_test.c unit/selection_test.c unit/settings_test.c
   preload/large_headers_test.c scenarios/repeated_hit_test.c unit/decode_test.c unit/stamps_test.c
   unit/store_test.c)
+target_sources(accd-tests PRIVATE support/faults.c support/mounts.c
+  scenarios/client_fault_test.c scenarios/compiler_fault_test.c scenarios/database_fault_test.c
+  scenarios/disk_fault_test.c)
 target_link_libraries(accd-tests PRIVATE test_support cache gcc_offload m)
 list(JOIN sanitizer_link_options " " sanitizer_flags)
 target_compile_definitions(accd-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
@@ -38,6 +41,11 @@ add_dependencies(accd-tests accdctl accd-cc fake_driver vendor-caller)
 if(NOT ACCD_SANITIZE)
   list(APPEND gpu_tests gpu/frameworks_test.c gpu/openacc_test.c)
   target_sources(accd-tests PRIVATE gpu/frameworks_test.c gpu/openacc_test.c preload/job_test.c)
+  add_executable(accd-soak soak/client.c soak/inputs.c soak/processes.c soak/soak.c)
+  target_link_libraries(accd-soak PRIVATE accd counters protocol)
+  add_dependencies(accd-soak accd-preload)
+  target_sources(accd-tests PRIVATE soak/soak_test.c)
+  add_dependencies(accd-tests accd-soak)
 endif()
 
 # What scripts/pack-gpu-tests carries. Unlike a RUNPATH, an RPATH also finds Criterion's libraries.
