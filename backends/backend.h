@@ -77,6 +77,7 @@ struct backend {
     /* For GCC's device link: the folders of the toolkit's own headers. */
     string_list (*find_headers)(struct arena *arena);
     const struct precompiler *precompiler;
+    bool replays_in_memory; /* without writing the source to a file */
 };
 
 extern const struct backend nvrtc_backend;

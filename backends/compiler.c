@@ -170,7 +170,7 @@ static const char *load_watched(struct arena *arena, const Wire__Start *start,
                                 struct compiler *compiler)
 {
     struct scratch scratch;
-    const int r = scratch_create(arena, start->temporary_folder, &scratch);
+    const int r = scratch_create(arena, start->temporary_folder, true, &scratch);
     if (r < 0)
         return arena_printf(arena, "cannot create a folder in %s: %s", start->temporary_folder,
                             strerror(-r));

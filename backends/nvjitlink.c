@@ -173,4 +173,5 @@ static int replay(struct build *build, const Wire__Job *job, const char *name,
     return status;
 }
 
-const struct backend nvjitlink_backend = {.load = load, .replay = replay, .probe = probe};
+const struct backend nvjitlink_backend = {
+    .load = load, .replay = replay, .probe = probe, .replays_in_memory = true};

@@ -243,7 +243,10 @@ static const char *expand(struct build *build, const Wire__Job *job, const char 
     struct rtc_run run = replay_of(build, job, name, NULL);
     const Wire__Precompiled *prefix = precompiled_find(build, &run);
     const char *rest = prefix ? run.text + prefix->prefix_length : NULL;
-    if (!rest || prefix->shows_folder || strstr(string_replace(arena, rest, "\\\n", ""), "include"))
+    const char *joined = rest;
+    for (const char *const *splice = STRINGS("\r", "\\\n", "?\?/\n"); rest && *splice; splice++)
+        joined = string_replace(arena, joined, *splice, "");
+    if (!rest || !prefix->has_macros || prefix->shows_folder || strstr(joined, "include"))
         return run_preprocessor(build, &run);
     run.text = arena_printf(arena, "%s%s", blob_string(prefix->macros), rest);
     const char *text = run_preprocessor(build, &run);
@@ -280,7 +283,9 @@ static bool precompile(struct build *build, const Wire__Job *job, const char *na
         !run_preprocessor_with_history(build, &listing, &history))
         return false;
     const char *macros = macros_restore(build->arena, history);
-    build->precompiled->macros = blob_of(macros, strlen(macros));
+    build->precompiled->has_macros = macros != NULL;
+    if (macros)
+        build->precompiled->macros = blob_of(macros, strlen(macros));
     return true;
 }
 
@@ -305,7 +310,8 @@ const struct backend nvrtc_backend = {load,
                                       compile_symbols,
                                       replay,
                                       expand,
-                                      .precompiler = &precompiler};
+                                      .precompiler = &precompiler,
+                                      .replays_in_memory = true};
 
 static const char *load_with_linker(struct arena *arena, const char **ret_description)
 {

@@ -11,7 +11,8 @@
 
 #define NAME_PREFIX "accd-work-"
 
-int scratch_create(struct arena *arena, const char *temporary_folder, struct scratch *ret)
+int scratch_create(struct arena *arena, const char *temporary_folder, bool is_deep,
+                   struct scratch *ret)
 {
     /* A batch job's TMPDIR may have been removed while the daemon lives on. */
     const char *parents[] = {temporary_folder, "/tmp"};
@@ -25,7 +26,7 @@ int scratch_create(struct arena *arena, const char *temporary_folder, struct scr
     AUTO_CLOSE int lock_fd = open(ret->root, O_RDONLY | O_CLOEXEC);
     if (lock_fd >= 0)
         flock(lock_fd, LOCK_SH);
-    for (int level = 0; level < SCRATCH_DEPTH; level++)
+    for (int level = 0; level < (is_deep ? SCRATCH_DEPTH : 1); level++)
         ret->folder = arena_printf(arena, "%s/_", ret->folder);
     const int r = lock_fd < 0 ? -errno : folder_create(ret->folder);
     if (r < 0)

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -18,7 +19,7 @@
 #include "base/files.h"
 #include "protocol/frame.h"
 
-enum { WATCH_INTERVAL_MS = 100, LAST_WORDS_LIMIT = 2000, PRECOMPILING_NICENESS = 10 };
+enum { WATCH_INTERVAL_MS = 100, LAST_WORDS_LIMIT = 2000, LOW_PRIORITY = 10 };
 
 static const int polite_signals[] = {SIGTERM, SIGINT, SIGHUP};
 
@@ -65,7 +66,7 @@ static _Noreturn void be_child(const struct supervision *watch, const struct com
     setenv("TMPDIR", scratch->folder, 1);
 
     if (watch->wish) {
-        setpriority(PRIO_PROCESS, 0, PRECOMPILING_NICENESS);
+        setpriority(PRIO_PROCESS, 0, LOW_PRIORITY);
         precompiling_run(watch->arena, compiler, scratch, watch->request, watch->wish);
         _exit(EXIT_SUCCESS);
     }
@@ -79,7 +80,11 @@ static _Noreturn void be_child(const struct supervision *watch, const struct com
 
     const blob packed = message_pack(watch->arena, &reply.base);
     const bool is_written = fd_write_all(watch->reply_fd, packed.data, packed.len) == 0;
-    _exit(is_written && fd_write_all(done_fd, "", 1) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+    const bool is_done = is_written && fd_write_all(done_fd, "", 1) == 0;
+    /* Freeing this much memory takes milliseconds, and the reply should go first. */
+    setpriority(PRIO_PROCESS, 0, LOW_PRIORITY);
+    sched_yield();
+    _exit(is_done ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 /* A limit on address space would be reported as a compile error, and would count the hundreds of
@@ -139,10 +144,11 @@ static const char *wait_for_child(struct supervision *watch)
                 watch->arena, "the compile was stopped at its time limit of %g s (ACCD_TIME_LIMIT)",
                 (double)request->time_limit_ms / 1000);
         if (request->memory_limit > 0 && group_memory(watch->child) > request->memory_limit)
-            return arena_printf(watch->arena,
-                                "the compile was stopped at its memory limit of %" PRIu64
-                                " MiB (ACCD_MEMORY_LIMIT)",
-                                request->memory_limit >> 20);
+            return arena_printf(
+                watch->arena,
+                "the compile was stopped at its memory limit of %" PRIu64
+                " MiB (ACCD_MEMORY_LIMIT), which the system service's user_memory may cap",
+                request->memory_limit >> 20);
     }
 }
 
@@ -170,7 +176,9 @@ static const char *supervise(struct supervision *watch, const struct compiler *c
 static const char *supervise_in_scratch(struct supervision *watch, const struct compiler *compiler)
 {
     struct scratch scratch;
-    const int r = scratch_create(watch->arena, compiler->temporary_folder, &scratch);
+    const bool is_deep = !watch->request->is_intercepted || !*watch->request->folder ||
+                         !compiler->backend->replays_in_memory;
+    const int r = scratch_create(watch->arena, compiler->temporary_folder, is_deep, &scratch);
     if (r < 0)
         return arena_printf(watch->arena, "cannot create a folder in %s: %s",
                             compiler->temporary_folder, strerror(-r));

@@ -16,6 +16,7 @@ enum { LOAD_LIMIT_MS = 60 * 1000 };
 static _Noreturn void watch(pid_t group, int done_fd, const char *folder)
 {
     setpgid(0, 0);
+    signal(SIGTERM, SIG_IGN); /* a service or a job is stopped by signalling all its processes */
     struct pollfd events[] = {{done_fd, POLLIN, 0}, {WORKER_CONTROL_FD, POLLRDHUP, 0}};
     TEMP_FAILURE_RETRY(poll(events, COUNT_OF(events), LOAD_LIMIT_MS));
     if (!events[0].revents)

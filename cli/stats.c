@@ -68,6 +68,8 @@ static void print_table(struct arena *arena, const Wire__Reply *reply)
     const uint64_t requests = value_of(reply, "requests");
     const uint64_t hits = value_of(reply, "hits");
     printf("%-20s%s\n", "Cache", string_inert(arena, reply->cache_folder, ""));
+    printf("%-20s%s\n", "Served by",
+           reply->is_system_service ? "the system service" : "your own daemon");
     print_count(reply, "Entries", "entries");
     printf("%-20s%s of %s\n", "Size", size_text(arena, value_of(reply, "bytes")),
            value_of(reply, "max_bytes") ? size_text(arena, value_of(reply, "max_bytes"))

@@ -110,7 +110,7 @@ const char *ask_daemon(struct call *call, const Wire__Request *request, Wire__Re
         r = exchange_with_retries(call, launch_connect_to_system, request, ret, &path);
     if (r < 0 && r != -ECANCELED && tries_system)
         shun_system_until_ms = monotonic_ms() + SHUN_MS;
-    if (r < 0 && r != -ETIMEDOUT && r != -ECANCELED)
+    if (r < 0 && r != -ECANCELED)
         r = exchange_with_retries(call, launch_connect, request, ret, &path);
     if (r == -ETIMEDOUT)
         shun_until_ms = monotonic_ms() + SHUN_MS;

@@ -1,5 +1,6 @@
 #include "directives/macros.h"
 
+#include <ctype.h>
 #include <uthash.h>
 
 #include "directives/lexer.h"
@@ -72,7 +73,7 @@ static void replay_source(struct replay *replay, const struct preprocessed *sour
     struct lexer lexer = lexer_start(arena, source->history ? source->history : source->text, "");
     for (struct token token; (token = lexer_next(&lexer)).kind != TOKEN_END;) {
         /* The probe gets what <built-in> and <command-line> define in the same way. */
-        if (token.kind == TOKEN_MACRO && token.place.file[0] != '<')
+        if (token.kind == TOKEN_MACRO && (source->history || token.place.file[0] != '<'))
             replay_macro(replay, &token);
         if (token.kind != TOKEN_PRAGMA)
             continue;
@@ -86,8 +87,34 @@ static void replay_source(struct replay *replay, const struct preprocessed *sour
     HASH_CLEAR(hh, replay->names);
 }
 
+static bool is_word_character(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+/* Digraphs, trigraphs, a word split over two lines, or anything between a # and its word. */
+static bool has_odd_spelling(const char *history)
+{
+    if (strstr(history, "%:") || strstr(history, "?\?=") || strstr(history, "?\?/"))
+        return true;
+    for (const char *at = history; (at = strpbrk(at, "\\#")); at++) {
+        const char *next = at + 1 + strspn(at + 1, " \t\r");
+        const char *before = at;
+        while (before > history && (before[-1] == ' ' || before[-1] == '\t'))
+            before--;
+        const bool starts_line = before == history || before[-1] == '\n' || before[-1] == '/';
+        if (*at == '#' ? starts_line && *next && strchr("\\/\f\v", *next)
+                       : *next == '\n' && at > history && is_word_character(at[-1]) &&
+                             (is_word_character(next[1]) || next[1] == '\\'))
+            return true;
+    }
+    return false;
+}
+
 const char *macros_restore(struct arena *arena, const char *history)
 {
+    if (has_odd_spelling(history))
+        return NULL;
     struct replay replay = {.arena = arena, .probe = {.arena = arena}};
     replay_source(&replay, &(struct preprocessed){.history = history});
     return text_string(&replay.probe);

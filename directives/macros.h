@@ -14,7 +14,8 @@ struct preprocessed {
     const char *vendor_header;
 };
 
-/* Lines that define the macros as they are at the end of a history. */
+/* Lines that define the macros as they are at the end of a history, or NULL if it is spelt in a way
+ * that could hide one. */
 const char *macros_restore(struct arena *arena, const char *history);
 /* Returns NULL if no pragma can contain a macro. `options` is the text of the compiler's options,
  * which may define more. */

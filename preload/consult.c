@@ -73,7 +73,7 @@ static enum counter get_reply(struct consultation *consultation, Wire__Reply **r
     if (wire__job__get_packed_size(&consultation->job) > JOB_SIZE_LIMIT)
         return COUNTER_bypass_too_large;
     call->job = &consultation->job;
-    request.has_fallback = true;
+    request.is_intercepted = true;
     request.program_folder = (char *)consultation->program_folder;
     request.toolchain = environment_loaded_toolchain(arena, library->api->backend, files->path,
                                                      *files->companion ? files->companion : NULL);

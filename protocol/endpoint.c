@@ -59,8 +59,9 @@ int endpoint_path(struct arena *arena, const struct settings *settings, const ch
     int r = -ENOENT;
     if (runtime && runtime[0] == '/' && access(runtime, W_OK) == 0)
         r = folder_create_private(folder = arena_printf(arena, "%s/accd", runtime));
-    if (r < 0)
-        r = folder_create_private(folder = arena_printf(arena, "/tmp/accd-%u", geteuid()));
+    /* Another user may have taken the name in one of these. */
+    for (const char *const *root = STRINGS("/tmp", "/var/tmp", "/dev/shm"); *root && r < 0; root++)
+        r = folder_create_private(folder = arena_printf(arena, "%s/accd-%u", *root, geteuid()));
     *ret_path = arena_printf(arena, "%s/%016" PRIx64 ".sock", folder, daemon_hash(arena, settings));
     return r;
 }

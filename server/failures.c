@@ -16,6 +16,13 @@ void failures_note(struct failures *failures, const struct digest *key, uint64_t
     *item = (struct failure){*key, now_ms, recent_count(item, key, now_ms) + 1};
 }
 
+void failures_forget(struct failures *failures, const struct digest *key)
+{
+    struct failure *item = &failures->items[key->bytes[0]];
+    if (digest_equals(key, item->key.bytes, DIGEST_SIZE))
+        item->count = 0;
+}
+
 bool failures_bar(const struct failures *failures, const struct digest *key, uint64_t now_ms)
 {
     return recent_count(&failures->items[key->bytes[0]], key, now_ms) >= TOLERATED;

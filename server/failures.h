@@ -12,5 +12,6 @@ struct failures {
 };
 
 void failures_note(struct failures *failures, const struct digest *key, uint64_t now_ms);
+void failures_forget(struct failures *failures, const struct digest *key);
 /* Whether it has failed so often that another worker should not be spent on it for now. */
 bool failures_bar(const struct failures *failures, const struct digest *key, uint64_t now_ms);

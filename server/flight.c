@@ -112,6 +112,8 @@ static void on_worker_closed(struct channel *worker)
     }
     if (reply && *reply->failure)
         failures_note(&server->failures, &flight->key, uv_now(server->loop));
+    else if (reply)
+        failures_forget(&server->failures, &flight->key);
     if (reply && !*reply->failure && reply->bypass == WIRE__BYPASS__BYPASS_NONE) {
         flight->uses = storage_take_uses(&server->storage);
         uv_queue_work(server->loop, &flight->storing, store_result, on_stored);

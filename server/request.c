@@ -83,7 +83,14 @@ static void on_landing(struct passenger *passenger, const Wire__Reply *outcome)
         advance(request);
         return;
     }
+    /* The client may read what the service cannot, through its session's Kerberos or AFS tokens. */
+    if (request->server->intake.kind == INTAKE_HANDED && !request->message->is_intercepted &&
+        outcome->bypass == WIRE__BYPASS__UNSTABLE_INPUT) {
+        answer(request, reply_of(WIRE__ORIGIN__UNAVAILABLE));
+        return;
+    }
     Wire__Reply reply = *outcome;
+
     reply.origin = outcome->bypass ? WIRE__ORIGIN__BYPASS : WIRE__ORIGIN__MISS;
     if (outcome->manifest.len > 0)
         reply.compiler = request->lookup.record;
@@ -94,7 +101,7 @@ static void compile(struct request *request)
 {
     const struct server *server = request->server;
     /* Anyone else gets a worker each time, since a header may have been put right. */
-    if (request->message->has_fallback &&
+    if (request->message->is_intercepted &&
         failures_bar(&server->failures, &request->lookup.key, uv_now(server->loop))) {
         Wire__Reply reply = reply_of(WIRE__ORIGIN__MISS);
         reply.failure = "this request keeps failing in workers";
@@ -233,6 +240,7 @@ void request_start(struct request *request)
     Wire__Reply reply = reply_of(WIRE__ORIGIN__ANSWER);
     if (request->server->log_problem)
         reply.note = (char *)request->server->log_problem;
+    reply.is_system_service = request->server->intake.kind == INTAKE_HANDED;
     tally_report(&request->server->storage, &request->arena, &reply);
     answer(request, reply);
 }

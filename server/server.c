@@ -117,9 +117,11 @@ static void on_tick(uv_timer_t *tick)
     const uint64_t timeout = server->settings.idle_timeout;
     if (timeout > 0 && now - server->last_busy_ms >= timeout)
         stop(server, "idle");
-    /* The next daemon tries the cache again. */
+    /* The next daemon tries the cache again. One that is never idle must look for itself. */
     if (server->storage.problem && now - server->last_busy_ms >= HEARTBEAT_INTERVAL_MS)
         stop(server, "there is no cache");
+    else
+        storage_retry(&server->storage, server->loop);
     if (server->intake.has_ended) {
         peers_close(server, true);
         if (now - server->last_busy_ms >= HEARTBEAT_INTERVAL_MS)

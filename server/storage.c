@@ -27,7 +27,7 @@ static ino_t database_inode(const struct storage *storage)
 
 void storage_open(struct storage *storage, const struct settings *settings)
 {
-    *storage = (struct storage){0};
+    *storage = (struct storage){.settings = *settings};
     uv_mutex_init(&storage->spares_lock);
     int r = location_choose(&storage->arena, settings, &storage->folder);
     storage->counters = counters_open(r == 0 ? storage->folder : NULL);
@@ -57,7 +57,7 @@ void storage_close(struct storage *storage)
 
 bool storage_is_replaced(const struct storage *storage)
 {
-    return database_inode(storage) != storage->database_inode;
+    return storage->has_recovered || database_inode(storage) != storage->database_inode;
 }
 
 int storage_check(struct storage *storage, int result)
@@ -179,4 +179,31 @@ void storage_set_cap(struct storage *storage, uv_loop_t *loop, uint64_t max_size
     if (storage->reader && store_get_totals(storage->reader, &totals) == 0 &&
         totals.bytes > storage->max_size)
         queue_chore(storage, loop, (struct chore){.trims = true});
+}
+
+static void try_cache(uv_work_t *work)
+{
+    struct storage *storage = CONTAINER_OF(work, struct storage, retry);
+    AUTO_ARENA struct arena arena = {0};
+    const char *folder;
+    struct store *store;
+    if (location_choose(&arena, &storage->settings, &folder) < 0 || schema_prepare(folder) < 0 ||
+        store_open(folder, READER_PATIENCE_MS, &store) < 0)
+        return;
+    store_close(store);
+    storage->has_recovered = true;
+}
+
+static void on_cache_tried(uv_work_t *work, int status)
+{
+    (void)status;
+    CONTAINER_OF(work, struct storage, retry)->is_retrying = false;
+}
+
+void storage_retry(struct storage *storage, uv_loop_t *loop)
+{
+    if (!storage->problem || storage->is_retrying)
+        return;
+    storage->is_retrying = true;
+    uv_queue_work(loop, &storage->retry, try_cache, on_cache_tried);
 }

@@ -29,6 +29,11 @@ struct storage {
     uv_mutex_t spares_lock;
     VECTOR(struct store *) spares;
     struct use_batch pending;
+
+    struct settings settings; /* as they were when it was opened */
+    uv_work_t retry;
+    bool is_retrying;
+    _Atomic bool has_recovered;
 };
 
 void storage_open(struct storage *storage, const struct settings *settings);
@@ -53,3 +58,5 @@ void storage_save_compiler(struct storage *storage, uv_loop_t *loop, const struc
                            blob record);
 /* 0 is none. Trims a cache that was filled under a higher one. */
 void storage_set_cap(struct storage *storage, uv_loop_t *loop, uint64_t max_size);
+/* If there is a `problem`, looks whether it has gone. The storage then counts as replaced. */
+void storage_retry(struct storage *storage, uv_loop_t *loop);

@@ -13,9 +13,10 @@
 #include <sys/vfs.h>
 #include <systemd/sd-daemon.h>
 
-#include "base/files.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "protocol/endpoint.h"
+#include "system/spawn.h"
 #include "system/users.h"
 
 enum { TICK_MS = 500 };
@@ -32,13 +33,11 @@ static uint64_t namespace_to_serve(void)
                : endpoint_own_namespace();
 }
 
-/* Returns NULL, or what is wrong. Users may pass through the cache folder, but not list it. */
+/* Returns NULL, or what is wrong.  */
 static const char *load_settings(struct arena *arena, struct settings *ret)
 {
     const char *problem = settings_load(arena, ret);
-    int r = problem ? 0 : folder_create_private(ret->system_cache_dir);
-    if (!problem && r == 0 && chmod(ret->system_cache_dir, 0711) < 0)
-        r = -errno;
+    const int r = problem ? 0 : spawn_prepare_caches(ret);
     return r < 0 ? arena_printf(arena, "cannot use %s: %s", ret->system_cache_dir, strerror(-r))
                  : problem;
 }

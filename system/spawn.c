@@ -11,6 +11,7 @@
 #include <syslog.h>
 #include <systemd/sd-journal.h>
 
+#include "base/files.h"
 #include "base/install.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -61,6 +62,14 @@ static bool replace_descriptors(int service_fd)
            dup2(journal >= 0 ? journal : nothing, STDERR_FILENO) >= 0;
 }
 
+int spawn_prepare_caches(const struct settings *settings)
+{
+    const char *folder = settings->system_cache_dir;
+    if (mkdir(folder, 0700) == 0 ? chmod(folder, 0711) < 0 : errno != EEXIST)
+        return -errno;
+    return folder_create_private(folder);
+}
+
 _Noreturn void spawn_daemon(const struct settings *settings, uint64_t namespace,
                             const struct identity *identity, int service_fd)
 {
@@ -71,7 +80,8 @@ _Noreturn void spawn_daemon(const struct settings *settings, uint64_t namespace,
         fail(identity, "find an account");
     }
     const char *folder = settings_system_cache_folder(&arena, settings, identity->uid);
-    if ((mkdir(folder, 0700) < 0 && errno != EEXIST) ||
+    errno = -spawn_prepare_caches(settings);
+    if (errno != 0 || (mkdir(folder, 0700) < 0 && errno != EEXIST) ||
         lchown(folder, identity->uid, identity->gid) < 0)
         fail(identity, "make a cache folder");
     if (setgroups(identity->group_count, identity->groups) < 0 ||

@@ -13,6 +13,8 @@ struct identity {
     size_t group_count;
 };
 
+/* Users may pass through it, but not list it. Returns 0 or a negative errno. */
+int spawn_prepare_caches(const struct settings *settings);
 /* The daemon receives its connections from `service_fd`. */
 _Noreturn void spawn_daemon(const struct settings *settings, uint64_t namespace,
                             const struct identity *identity, int service_fd);

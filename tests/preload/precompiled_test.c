@@ -142,6 +142,27 @@ NVRTC_TEST(its_macros_can_still_read_the_clock_or_the_folder)
     }
 }
 
+Test(precompiled, no_spelling_of_a_macro_hides_the_clock)
+{
+    const char *const definitions[] = {"#line 1 \"<generated>\"\n#define NOW",
+                                       "%:define NOW",
+                                       "#def\\\nine NOW",
+                                       "#define N\\\r\nOW",
+                                       "# /* c */ define NOW",
+                                       "/* c\n */ #define NOW",
+                                       "#\\\ndefine NOW",
+                                       "\\\n#define \\\n NOW",
+                                       "#define /* c\n */ NOW",
+                                       "\f#\vdefine NOW"};
+    for (size_t i = 0; i < COUNT_OF(definitions); i++) {
+        put_file("late/h.h", format("%s __TIME__\n", definitions[i]));
+        compile_new(&nvrtc_13, "k.cu", "*p = 1;");
+        compile_new(&nvrtc_13, "k.cu", "*p = 1;");
+        cr_expect(compile_new(&nvrtc_13, "k.cu", "*p = sizeof NOW;"), "%s", definitions[i]);
+        cr_assert_eq(counter("bypass_clock"), (long long)i + 1, "%s", definitions[i]);
+    }
+}
+
 Test(precompiled, some_prefixes_get_none)
 {
     const char *const headers[] = {"#warning careful\n", "enum { size = sizeof __DATE__ };\n",

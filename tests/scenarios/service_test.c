@@ -104,6 +104,7 @@ Test(service, users_are_served_apart)
     start_service("-E SECRET=1", "accd --system");
     expect_contains(must_run(ANN COMPILE), "host: miss");
     expect_contains(must_run(ANN COMPILE), "host: hit");
+    expect_contains(must_run(ANN "accdctl stats"), "the system service");
     expect_contains(must_run(BOB "accdctl stats --json"), "\"entries\": 0");
     expect_contains(must_run(BOB COMPILE), "host: miss");
     cr_expect_not(had_own_daemon());
@@ -130,6 +131,11 @@ Test(service, users_are_served_apart)
     must_run("chgrp 7 private.h && chmod 640 private.h");
     expect_contains(must_run(ANN COMPILE), "host: miss");
     expect_contains(run(BOB COMPILE).output, "Permission denied");
+
+    must_run("rm -r ../system-cache");
+    await(!daemon_of(1));
+    expect_contains(must_run(ANN COMPILE), "host: miss");
+    cr_expect_not(had_own_daemon());
 }
 
 Test(service, whoever_it_does_not_suit_gets_a_daemon_of_their_own)
@@ -206,6 +212,8 @@ Test(service, one_user_cannot_take_it_all)
     cr_assert_eq(seteuid(0), 0);
     expect_contains(must_run(BOB COMPILE), "host: hit");
     cr_expect_not(had_own_daemon());
+    expect_contains(must_run(ANN "accdctl stats"), "your own daemon");
+    cr_expect(had_own_daemon());
     kill(daemon_of(1), SIGKILL);
     await(!daemon_of(1));
     expect_contains(must_run(ANN COMPILE), "host: miss");
