@@ -9,12 +9,10 @@ char **worker_environment(struct arena *arena, const Wire__Toolchain *toolchain)
     string_list variables = {0};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         PUSH(arena, variables, fixed[i]);
-    /* A new process spends a quarter of a compile on page faults, and will never need the memory
-     * back. */
+    /* A compile's process is thrown away, so giving memory back only costs it page faults. */
     PUSH(arena, variables,
-         "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x1000000:"
+         "GLIBC_TUNABLES=glibc.malloc.top_pad=0x1000000:"
          "glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.trim_threshold=0x40000000");
-
     for (size_t i = 0; i < toolchain->n_search; i++)
         PUSH(arena, variables, toolchain->search[i]);
     for (size_t i = 0; i < toolchain->n_environment; i++)
