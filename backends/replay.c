@@ -107,7 +107,8 @@ struct pipeline_outcome replay_run(const struct backend *backend, struct build *
     options_sort(build, job);
     const struct call call = {backend, build, job,
                               backend->expand ? replay_program_name(build, job) : NULL, time(NULL)};
-    if (build->precompile_to)
+    if (build->precompile_to && backend->expand)
+
         return precompile(&call);
 
     struct findings findings = {.is_preprocessed = !backend->expand};

@@ -104,7 +104,7 @@ void users_release(struct users *users, bool all)
     HASH_ITER(hh, users->table, user, next) {
         if (!all && (has_daemon(user) || monotonic_ms() - user->period_start_ms < PERIOD_MS))
             continue;
-        HASH_DEL(users->table, user); /* NOLINT(clang-analyzer-unix.Malloc): misreads uthash */
+        HASH_DEL(users->table, user); /* NOLINT(clang-analyzer-*): it misreads uthash */
         release_daemon(user);
         free(user);
     }

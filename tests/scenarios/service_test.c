@@ -176,8 +176,7 @@ Test(service, a_client_trusts_only_root_there)
     must_run("chmod 1777 ..");
     const pid_t impostor = start("exec " BOB "systemd-socket-activate -l $ACCD_SYSTEM_SOCKET sleep "
                                  "600 2>/dev/null");
-    await(access(getenv("ACCD_SYSTEM_SOCKET"), F_OK) == 0);
-    await(endpoint_connect_to_system(getenv("ACCD_SYSTEM_SOCKET")) == -EPERM);
+    await(endpoint_connect_to_system(format("%s/system-socket", sandbox_root)) == -EPERM);
     kill(impostor, SIGTERM);
     finish(impostor);
 }
