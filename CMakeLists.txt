@@ -3,6 +3,8 @@ project(accd VERSION 0.1.0 LANGUAGES C)
 
 option(ACCD_WERROR "Treat warnings as errors" OFF)
 option(ACCD_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(ACCD_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
+option(ACCD_FUZZ "Build only the fuzz targets, which need Clang" OFF)
 option(ACCD_PRELOAD_ONLY "Build only the preload, which needs few libraries to cross-compile" OFF)
 option(ACCD_TESTS "Build the tests, if Criterion is installed, and the benchmark" ON)
 if(NOT CMAKE_BUILD_TYPE)
@@ -37,13 +39,19 @@ add_library(accd-recorder SHARED backends/recorder.c)
 target_link_libraries(accd-recorder PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(accd-recorder PRIVATE -fno-delete-null-pointer-checks)
 
-if(ACCD_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
+if(ACCD_FUZZ)
+  add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=fuzzer,address,undefined)
+elseif(ACCD_SANITIZE OR ACCD_SANITIZE_THREADS)
   set(sanitizer_link_options -fsanitize=address,undefined)
+  if(ACCD_SANITIZE_THREADS)
+    set(sanitizer_link_options -fsanitize=thread)
+  endif()
+  add_compile_options(${sanitizer_link_options} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     # As two shared libraries, only one of them would write its reports to a file.
-    list(APPEND sanitizer_link_options -static-libasan -static-libubsan)
+    list(APPEND sanitizer_link_options -static-libasan -static-libubsan -static-libtsan)
   endif()
   add_link_options(${sanitizer_link_options})
   add_library(sanitizer_options OBJECT tests/support/sanitizer_options.c)
@@ -130,6 +138,12 @@ add_library(gcc_offload STATIC
 target_link_libraries(gcc_offload PUBLIC directives protocol ${IBERTY})
 # libiberty.h would declare its own.
 target_compile_definitions(gcc_offload PUBLIC HAVE_DECL_BASENAME=1)
+
+if(ACCD_FUZZ)
+  add_subdirectory(tests/fuzz)
+  set_property(TARGET accd-preload accd-recorder client PROPERTY EXCLUDE_FROM_ALL ON)
+  return()
+endif()
 
 file(GLOB_RECURSE shipped_headers CONFIGURE_DEPENDS backends/include/*)
 add_custom_command(

@@ -16,6 +16,14 @@ configure_file(gpu/frameworks.py frameworks.py COPYONLY)
 add_executable(vendor-caller preload/caller.c)
 target_link_libraries(vendor-caller PRIVATE base)
 set_target_properties(vendor-caller PROPERTIES ENABLE_EXPORTS ON)
+add_executable(threaded-caller scenarios/threaded_caller.c)
+target_link_libraries(threaded-caller PRIVATE accd Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(threaded-caller PROPERTIES ENABLE_EXPORTS ON)
+if(ACCD_SANITIZE_THREADS)
+  target_sources(daemon PRIVATE support/visible_close.c)
+  # Criterion maps memory where this sanitizer allows none, so another build's tests drive this one.
+  return()
+endif()
 
 set(gpu_tests gpu/driver.c gpu/values_test.c)
 add_executable(accd-tests ${gpu_tests}
@@ -25,6 +33,7 @@ add_executable(accd-tests ${gpu_tests}
   preload/precompiled_test.c ../backends/prefix.c
   scenarios/binding_test.c scenarios/cache_test.c scenarios/command_test.c scenarios/daemon_test.c
   scenarios/library_test.c scenarios/recorder_test.c scenarios/source_test.c
+  scenarios/threads_test.c
   unit/offload_test.c unit/rules_test.c unit/selection_test.c unit/settings_test.c
   preload/large_headers_test.c scenarios/repeated_hit_test.c unit/decode_test.c unit/stamps_test.c
   unit/store_test.c)
@@ -32,7 +41,7 @@ target_link_libraries(accd-tests PRIVATE test_support cache gcc_offload m)
 list(JOIN sanitizer_link_options " " sanitizer_flags)
 target_compile_definitions(accd-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   SANITIZER_FLAGS="${sanitizer_flags}")
-add_dependencies(accd-tests accdctl accd-cc fake_driver vendor-caller)
+add_dependencies(accd-tests accdctl accd-cc fake_driver threaded-caller vendor-caller)
 # These preload into programs that have no sanitizer.
 if(NOT ACCD_SANITIZE)
   list(APPEND gpu_tests gpu/frameworks_test.c gpu/openacc_test.c)

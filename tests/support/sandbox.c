@@ -47,7 +47,8 @@ void sandbox_enter(void)
     setenv("ACCD_IDLE_TIMEOUT", "120", 1);
     setenv("XDG_CONFIG_HOME", format("%s/config", sandbox_root), 1);
     setenv("TMPDIR", format("%s/tmp", sandbox_root), 1);
-    setenv("PATH", format("%s:%s", install_path(&test_arena, "bin"), getenv("PATH")), 1);
+    const char *programs = getenv("ACCD_TEST_PROGRAMS") ?: install_path(&test_arena, "bin");
+    setenv("PATH", format("%s:%s", programs, getenv("PATH")), 1);
     cr_assert_eq(folder_create(getenv("TMPDIR")), 0);
     cr_assert_eq(folder_create(format("%s/work", sandbox_root)), 0);
     cr_assert_eq(chdir(format("%s/work", sandbox_root)), 0);

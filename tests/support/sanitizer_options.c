@@ -4,6 +4,7 @@
 /* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers' own hooks */
 const char *__asan_default_options(void);
 const char *__ubsan_default_options(void);
+const char *__tsan_default_options(void);
 
 const char *__asan_default_options(void)
 {
@@ -14,5 +15,10 @@ const char *__asan_default_options(void)
 const char *__ubsan_default_options(void)
 {
     return "log_path=" REPORT_FOLDER "/ubsan:print_stacktrace=1";
+}
+
+const char *__tsan_default_options(void)
+{
+    return "log_path=" REPORT_FOLDER "/tsan:handle_segv=0";
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
