@@ -313,15 +313,27 @@ void routines_report_disagreement(struct program *program, const char *name, str
 
 void routines_check(struct program *program, const struct routine *routine)
 {
+    /* Directives that agree add only targets, so the first and those that bind a further device
+     * speak for all. */
+    VECTOR(const struct application *) deciding = {0};
+    bool *is_bound = ARENA_NEW(program->arena, bool, routine->devices.count);
     FOR_EACH(later, routine->applications) {
-        for (const struct application *earlier = routine->applications.items;
-             earlier < later && !later->is_from_request; earlier++) {
-            const char *problem = disagreement(program, routine, earlier, later);
+        if (later->is_from_request)
+            continue;
+        FOR_EACH(earlier, deciding) {
+            const char *problem = disagreement(program, routine, *earlier, later);
             if (problem) {
-                routines_report_disagreement(program, routine->name, earlier->place, later->place,
-                                             problem);
+                routines_report_disagreement(program, routine->name, (*earlier)->place,
+                                             later->place, problem);
                 return;
             }
         }
+        bool decides = deciding.count == 0;
+        for (size_t i = 0; i < routine->devices.count && routine->applications.count > 1; i++)
+            if (!is_bound[i] &&
+                select_checked(program, later, &routine->devices.items[i]).bind.name)
+                decides = is_bound[i] = true;
+        if (decides)
+            PUSH(program->arena, deciding, later);
     }
 }

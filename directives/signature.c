@@ -53,7 +53,8 @@ static void drop_suffix(struct text *text, const char *suffix)
 static const char *adjusted(struct text *type)
 {
     const char *bound = strchr(text_string(type), '[');
-    if (bound && !strchr(type->data, '(') && !strchr(type->data, '<')) {
+    /* A stray character or string may have a bracket that nothing closes. */
+    if (bound && strchr(bound, ']') && !strchr(type->data, '(') && !strchr(type->data, '<')) {
         const char *rest = strchr(bound, ']') + 1;
         /* The qualifier of an array's typedef belongs to its elements. */
         if (equals(rest, " const"))

@@ -61,6 +61,8 @@ token_index unit_tokenize(struct unit *unit)
                  (struct line){token, unit->end, .dropped = token.kind == TOKEN_MACRO});
         else
             PUSH(unit->arena, unit->tokens, (struct unit_token){.token = token});
+        if (!unit->is_c && token_is(&token, "friend"))
+            PUSH(unit->arena, unit->friends, unit->end);
     } while (token.kind != TOKEN_END);
     unit->prologue.arena = unit->epilogue.arena = unit->arena;
     return match_brackets(unit);

@@ -100,6 +100,7 @@ struct unit {
 
     VECTOR(struct function *) functions;
     VECTOR(struct extent) variables; /* their declarations at namespace scope */
+    VECTOR(token_index) friends;     /* each `friend` keyword */
     struct type_name *types;
     struct known_namespace *namespaces;
     VECTOR(struct used_path) used_paths;

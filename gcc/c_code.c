@@ -205,9 +205,9 @@ bool c_code_can_hide_body(const struct function *definition)
         if (line->enclosing == definition && line->token.kind == TOKEN_PRAGMA &&
             starts_with(token_pragma_text(unit->arena, &line->token), "acc"))
             return false;
-    for (token_index at = 1; at < definition->first; at++)
-        if (unit_is_cxx_word(unit, at, "friend"))
-            for (; at < unit->end && !unit_in(unit, at, "; {"); at++)
+    FOR_EACH(keyword, unit->friends)
+        if (*keyword < definition->first)
+            for (token_index at = *keyword; at < unit->end && !unit_in(unit, at, "; {"); at++)
                 if (unit_is(unit, at, definition->name) ||
                     (unit_is(unit, at, "operator") && starts_with(definition->name, "operator")))
                     return false;

@@ -5,7 +5,9 @@
 #include "directives/signature.h"
 
 /* A class is compared by its size and its first scalars. */
-enum { SCALAR_LIMIT = 128, NESTING_LIMIT = 32 };
+enum { SCALAR_LIMIT = 128 };
+/* Types can contain each other in a way that doubles the components at each step. */
+enum { NESTING_LIMIT = 32, COMPONENT_LIMIT = 20000 };
 
 static const char *after(const char *line, const char *label)
 {
@@ -110,6 +112,7 @@ bool fortran_symbol_is(const struct fortran_symbol *symbol, const char *attribut
 struct layout {
     struct arena *arena;
     const struct fortran_space *space;
+    size_t components; /* visited so far, for the whole variable */
     string_list scalars;
     uint64_t size, alignment;
     const char *spelling;
@@ -151,9 +154,9 @@ static uint64_t count_elements(struct arena *arena, const char *component)
         string_split(arena, arena_copy(arena, bounds, strcspn(bounds, ")")), " ", &numbers);
     uint64_t count = 1;
     for (size_t i = 1; i + 1 < numbers.count; i += 2) {
-        const long long extent =
-            strtoll(numbers.items[i + 1], NULL, 10) - strtoll(numbers.items[i], NULL, 10) + 1;
-        count *= extent > 0 ? (uint64_t)extent : 0;
+        const long long lower = strtoll(numbers.items[i], NULL, 10);
+        const long long upper = strtoll(numbers.items[i + 1], NULL, 10);
+        count *= upper >= lower ? (uint64_t)upper - (uint64_t)lower + 1 : 0;
     }
     return count;
 }
@@ -179,10 +182,12 @@ static bool lay_out_derived(struct layout *layout, const char *name, int depth)
     if (!type || type->components.count == 0 || depth > NESTING_LIMIT)
         return false;
     FOR_EACH(component, type->components) {
-        struct layout element = {layout->arena, layout->space};
-        if (strstr(*component, " POINTER") || strstr(*component, " ALLOCATABLE") ||
-            !strchr(*component, ' ') || !lay_out(&element, strchr(*component, ' ') + 1, depth + 1))
+        struct layout element = {layout->arena, layout->space, layout->components + 1};
+        if (element.components > COMPONENT_LIMIT || strstr(*component, " POINTER") ||
+            strstr(*component, " ALLOCATABLE") || !strchr(*component, ' ') ||
+            !lay_out(&element, strchr(*component, ' ') + 1, depth + 1))
             return false;
+        layout->components = element.components;
         add_copies(layout, &element, count_elements(layout->arena, *component));
     }
     align(layout, layout->alignment);

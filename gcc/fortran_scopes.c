@@ -195,8 +195,7 @@ const struct fortran_scope *fortran_scope_add_twin(struct fortran_text *text,
     }
     text_printf(&twin, "end %s", keyword);
     struct fortran_line *end = &text->lines.items[host->last->first_line];
-    end->before = arena_printf(text->arena, "%s%s", end->before ? end->before : "",
-                               fortran_text_format(text, twin.data));
+    PUSH(text->arena, end->before, fortran_text_format(text, twin.data));
     host->has_contains = true;
     return host;
 }

@@ -207,9 +207,9 @@ const char *fortran_text_write(const struct fortran_text *text)
     text_puts(&out, rewriting_line_marker(text->arena, (struct place){text->name, 1}, false) + 1);
     FOR_EACH(line, text->lines) {
         const char *marker = rewriting_line_marker(text->arena, line->place, false) + 1;
-        if (line->before)
-            text_puts(&out, line->before);
-        if (line->before || line->place.line != expected.line ||
+        FOR_EACH(added, line->before)
+            text_puts(&out, *added);
+        if (line->before.count > 0 || line->place.line != expected.line ||
             !equals(line->place.file, expected.file))
             text_puts(&out, marker);
         text_printf(&out, "%s%s%s", line->replacement ? line->replacement : line->text,

@@ -7,7 +7,8 @@ struct fortran_line {
     const char *text;
     struct place place;
     /* Edits. Each is whole lines, after which the places are put right again. */
-    const char *before, *replacement, *after;
+    string_list before;
+    const char *replacement, *after;
 };
 
 struct fortran_statement {

@@ -36,7 +36,7 @@ add_executable(accd-tests ${gpu_tests}
   scenarios/threads_test.c
   unit/offload_test.c unit/rules_test.c unit/selection_test.c unit/settings_test.c
   preload/large_headers_test.c scenarios/repeated_hit_test.c unit/decode_test.c unit/stamps_test.c
-  unit/store_test.c)
+  unit/extremes_test.c unit/store_test.c)
 target_link_libraries(accd-tests PRIVATE test_support cache gcc_offload m)
 list(JOIN sanitizer_link_options " " sanitizer_flags)
 target_compile_definitions(accd-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
