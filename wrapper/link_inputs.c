@@ -45,7 +45,7 @@ static void add_thin_archive(struct gathering *gathering, const char *path, cons
          at += length + length % 2) {
         const struct ar_hdr *header = (const struct ar_hdr *)(content + at);
         at += sizeof *header;
-        length = strtoul(header->ar_size, NULL, 10);
+        length = strtoul(arena_copy(arena, header->ar_size, sizeof header->ar_size), NULL, 10);
         if (length > size - at)
             return;
         if (!starts_with(header->ar_name, "//"))
