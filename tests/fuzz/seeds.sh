@@ -7,11 +7,12 @@ examples=$project/examples
 accd_cc=$project/build/bin/accd-cc
 
 # write_seeds TARGET FOLDER
-write_seeds() (
-    corpus=$2
+write_seeds() {
+    local corpus=$2
     cd "$(mktemp -d)" || exit
     "seed_$1"
-)
+    cd "$project" || exit
+}
 
 # seed MODE FILE... joins the files with NULs.
 seed() {
