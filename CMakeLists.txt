@@ -60,7 +60,7 @@ elseif(ACCD_SANITIZE OR ACCD_SANITIZE_THREADS)
   link_libraries($<TARGET_OBJECTS:sanitizer_options>)
 endif()
 
-add_library(base STATIC base/arena.c base/files.c base/install.c base/settings.c base/target.c
+add_library(base STATIC base/arena.c base/files.c base/install.c base/log.c base/settings.c base/target.c
                         base/text.c)
 target_link_libraries(base PUBLIC ${INIH} Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -109,6 +109,7 @@ pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto>=3)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf)
 find_library(IBERTY libiberty.a REQUIRED)
 find_path(UTHASH_INCLUDE uthash.h REQUIRED)
@@ -164,11 +165,17 @@ target_link_libraries(accd-worker PRIVATE accd-recorder gcc_offload manifest)
 set_target_properties(accd-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
 add_executable(daemon
-  server/channel.c server/flight.c server/log.c server/lookup.c server/main.c server/peer.c
+  server/channel.c server/flight.c server/failures.c server/intake.c server/lookup.c server/main.c server/peer.c
   server/recent.c
   server/request.c server/server.c server/storage.c server/tally.c server/toolchain.c)
-target_link_libraries(daemon PRIVATE cache PkgConfig::UV)
+target_link_libraries(daemon PRIVATE cache PkgConfig::SYSTEMD PkgConfig::UV)
 set_target_properties(daemon PROPERTIES OUTPUT_NAME accd)
+
+add_executable(accd-system system/main.c system/spawn.c system/users.c)
+target_link_libraries(accd-system PRIVATE protocol PkgConfig::SYSTEMD)
+set_target_properties(accd-system PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+add_dependencies(daemon accd-system)
+add_subdirectory(systemd)
 
 add_library(accd SHARED)
 target_link_libraries(accd PRIVATE client)
@@ -206,17 +213,31 @@ install(FILES "${PROJECT_BINARY_DIR}/lib/accd-start.o" DESTINATION lib)
 
 install(TARGETS daemon accdctl accd-cc accd accd-offload accd-recorder RUNTIME DESTINATION bin LIBRARY DESTINATION lib
         PUBLIC_HEADER DESTINATION include)
-install(TARGETS accd-worker RUNTIME DESTINATION lib)
+install(TARGETS accd-system accd-worker RUNTIME DESTINATION lib)
 
 add_executable(run-on-host examples/run_on_host.c)
 target_link_libraries(run-on-host PRIVATE accd ${CMAKE_DL_LIBS})
 
 if(ACCD_TESTS)
-  add_executable(accd-bench bench/bench.c bench/inputs.c bench/openacc.c bench/project.c
-                            bench/timing.c)
+  add_library(bench_support STATIC bench/inputs.c bench/shell.c)
+  target_link_libraries(bench_support PUBLIC base)
+  # Apart from accd-bench, so that a process that is timed loads no more than it needs.
+  add_executable(accd-bench-client
+    bench/client/commands.c bench/client/library.c bench/client/linkers.c bench/client/main.c
+    bench/client/rtc.c bench/client/vendor.c)
+  target_link_libraries(accd-bench-client PRIVATE accd bench_support)
+  set_target_properties(accd-bench-client PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+  add_executable(accd-bench
+    bench/bench.c bench/chart.c bench/clients.c bench/cpu_meter.c bench/daemon.c bench/machine.c
+    bench/report.c bench/samples.c bench/tally.c bench/timing.c
+    bench/parts/crowd.c bench/parts/directives.c bench/parts/entries.c bench/parts/gpu.c
+    bench/parts/hits.c bench/parts/links.c bench/parts/misses.c bench/parts/openacc.c
+    bench/parts/project.c bench/parts/ranks.c bench/parts/starts.c)
   target_compile_definitions(accd-bench PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(accd-bench PRIVATE accd protocol)
-  add_dependencies(accd-bench accdctl accd-cc)
+  target_link_libraries(accd-bench PRIVATE bench_support command_support counters PkgConfig::SQLITE m)
+  add_dependencies(accd-bench accd-bench-client accdctl accd-cc)
+  configure_file(bench/peers.py bench/peers.py COPYONLY)
   pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
   if(CRITERION_FOUND)
     add_subdirectory(tests)
