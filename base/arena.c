@@ -5,8 +5,13 @@
 
 enum {
     SHARED_BLOCK_SIZE = 32 * 1024,
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    /* The sanitizer sees an overrun only at the end of a block. */
+    LARGEST_SHARED = 0,
+#else
     /* Anything larger has a block to itself, which lets it grow in place. */
     LARGEST_SHARED = SHARED_BLOCK_SIZE / 4,
+#endif
 };
 
 struct arena_block {

@@ -115,7 +115,7 @@ static void *find_vendor_function(void *handle, const char *name)
 /* Returns the function that dlsym jumps to. It runs in every process, perhaps before a sanitizer or
  * an allocator is ready, so it calls nothing of theirs. */
 void *route_dlsym(void *handle, const char *name);
-__attribute__((used, visibility("hidden"), no_sanitize("address", "undefined"))) void *
+__attribute__((used, visibility("hidden"), no_sanitize("address", "thread", "undefined"))) void *
 route_dlsym(void *handle, const char *name)
 {
     (void)handle;

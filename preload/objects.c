@@ -7,7 +7,7 @@
 #include "base/util.h"
 
 /* A sanitizer's run time calls dlsym before it is ready to check anything. */
-__attribute__((no_sanitize("address", "undefined"))) void *objects_real_dlsym(void)
+__attribute__((no_sanitize("address", "thread", "undefined"))) void *objects_real_dlsym(void)
 {
     static void *real;
     void *found = __atomic_load_n(&real, __ATOMIC_RELAXED);
