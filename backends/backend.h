@@ -28,6 +28,7 @@ struct build {
     const struct precompiler *precompiler;
     int wishes_fd;
     const Wire__Manifest *inherited; /* of the one that was used */
+    const char *inherited_made_in;
     /* For making one, of the job's source. */
     const char *precompile_to;
     Wire__Precompiled *precompiled;

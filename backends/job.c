@@ -20,6 +20,7 @@ static void add_manifest(Wire__Reply *reply, const struct compiler *compiler, st
 {
     const Wire__Request *request = build->request;
     trace->mtimes_matter = options_embed_mtimes(build);
+    trace->precompiled_in = build->inherited_made_in;
     trace_add_log(trace, build->trace_log, false);
     if (build->inherited)
         trace_inherit(trace, build->inherited, request->program_folder);

@@ -181,6 +181,7 @@ bool precompiled_run(const struct rtc *rtc, struct build *build, struct rtc_run 
         if (!run_with(rtc, build, run, fd))
             return rtc_run(rtc, build, run);
         build->inherited = search.manifest;
+        build->inherited_made_in = search.record->made_in;
         return true;
     }
     if (!rtc_run(rtc, build, run))

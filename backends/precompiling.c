@@ -47,6 +47,7 @@ static void make(const void *context, void *ret_is_made)
     if (reply.origin || *reply.failure || reply.bypass)
         return;
     record.manifest = reply.manifest;
+    record.made_in = (char *)making->scratch->root;
     const blob packed = message_pack(arena, &record.base);
     *(bool *)ret_is_made = file_write(making->record_path, packed.data, packed.len) == 0;
 }

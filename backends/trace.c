@@ -105,6 +105,8 @@ static bool is_irrelevant(const struct trace *trace, const char *path, const str
     if (is_at_or_above(trace->scratch->root, path) || (trace->has_own_folder && *path != '/'))
         return record->access != ACCESS_UNTRACEABLE &&
                (record->error || !climbs_out_of_scratch(path));
+    if (trace->precompiled_in && is_at_or_above(trace->precompiled_in, path))
+        return record->access == ACCESS_LOOK;
     /* Compilers look at these of their own accord, and they differ between equal requests. */
     return record->access == ACCESS_LOOK && !record->error && !strstr(trace->mentions, path) &&
            (is_at_or_above(path, trace->scratch->root) ||

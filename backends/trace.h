@@ -17,6 +17,9 @@ struct trace {
     const Wire__Manifest *programs;
     bool reuses_programs;
     bool mtimes_matter;
+    /* Clang looks for the sources of a precompiled header there, but has them embedded. May be
+     * NULL. */
+    const char *precompiled_in;
     /* A program that changed after this may not be the one that ran. */
     int64_t started_ns;
     /* Set if the result should hold for a program of this name in any folder. Cleared if the

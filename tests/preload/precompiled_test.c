@@ -230,6 +230,10 @@ Test(precompiled, so_does_a_compile_with_directives)
     }
     cr_expect_eq(counter("with_precompiled"), 1);
     must_run("ACCD_DISABLE=1 accdctl compile k.c --arch gfx90a -o plain && cmp k plain");
+    /* The entry must not depend on the temporary folder in which the header was made. */
+    expect_lacks(must_run("ASAN_OPTIONS=detect_leaks=0 strace -e trace=file accdctl compile k.c "
+                          "--arch gfx90a -o k"),
+                 "accd-work-");
 }
 
 Test(precompiled, a_prefix_ends_after_the_last_include_before_any_code)
