@@ -12,7 +12,8 @@ static void release(void)
     arena_release(&test_arena);
 }
 
-TestSuite(extremes, .fini = release, .timeout = 60);
+/* As long as the others: Criterion leaks when a shorter timeout starts beside a longer one. */
+TestSuite(extremes, .fini = release, .timeout = 300);
 
 /* Each copy has its number in place of '@', and the next one in place of '~'. */
 static const char *repeat(const char *piece, int count)
