@@ -365,7 +365,7 @@ Test(cache, a_folder_that_others_can_write_to_is_not_used)
                     "others can write to it");
     cr_expect_str_empty(must_run("ls ../cache"));
     must_run("chmod 700 ../cache");
-    await(count_in_log("there is no cache") > 0);
+    await(count_in_log("stopping") > 0);
     expect_compile("host", "k.c", "miss", 11.5f);
 }
 
