@@ -5,7 +5,7 @@
 
 enum { LONGEST_RAW_DELIMITER = 16 };
 
-static bool is_name_character(char c)
+bool lexer_is_name_character(char c)
 {
     return isalnum((unsigned char)c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
 }
@@ -13,7 +13,7 @@ static bool is_name_character(char c)
 static const char *skip_name(const char *at)
 {
     /* GCC writes accented letters as \u escapes. */
-    while (is_name_character(*at) || (at[0] == '\\' && (at[1] == 'u' || at[1] == 'U')))
+    while (lexer_is_name_character(*at) || (at[0] == '\\' && (at[1] == 'u' || at[1] == 'U')))
         at++;
     return at;
 }
@@ -78,7 +78,8 @@ static const char *skip_raw_string(const char *quote)
 
 static const char *skip_number(const char *at)
 {
-    while (is_name_character(*at) || *at == '.' || (at[0] == '\'' && is_name_character(at[1])))
+    while (lexer_is_name_character(*at) || *at == '.' ||
+           (at[0] == '\'' && lexer_is_name_character(at[1])))
         at += strchr("eEpP", at[0]) && (at[1] == '+' || at[1] == '-') ? 2 : 1;
     return at;
 }

@@ -38,6 +38,7 @@ struct lexer {
 /* A source without what editors add: a byte order mark, and carriage returns. NULL if it is not
  * text. */
 const char *lexer_even_out(struct arena *arena, const char *text, size_t size);
+bool lexer_is_name_character(char c);
 struct lexer lexer_start(struct arena *arena, const char *text, const char *file);
 /* Follows line markers, and skips comments and all other preprocessor lines. */
 struct token lexer_next(struct lexer *lexer);

@@ -1,6 +1,5 @@
 #include "directives/macros.h"
 
-#include <ctype.h>
 #include <uthash.h>
 
 #include "directives/lexer.h"
@@ -87,11 +86,6 @@ static void replay_source(struct replay *replay, const struct preprocessed *sour
     HASH_CLEAR(hh, replay->names);
 }
 
-static bool is_word_character(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 /* Digraphs, trigraphs, a word split over two lines, or anything between a # and its word. */
 static bool has_odd_spelling(const char *history)
 {
@@ -104,8 +98,8 @@ static bool has_odd_spelling(const char *history)
             before--;
         const bool starts_line = before == history || before[-1] == '\n' || before[-1] == '/';
         if (*at == '#' ? starts_line && *next && strchr("\\/\f\v", *next)
-                       : *next == '\n' && at > history && is_word_character(at[-1]) &&
-                             (is_word_character(next[1]) || next[1] == '\\'))
+                       : *next == '\n' && at > history && lexer_is_name_character(at[-1]) &&
+                             (lexer_is_name_character(next[1]) || next[1] == '\\'))
             return true;
     }
     return false;
