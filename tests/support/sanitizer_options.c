@@ -5,6 +5,7 @@
 const char *__asan_default_options(void);
 const char *__ubsan_default_options(void);
 const char *__tsan_default_options(void);
+const char *__tsan_default_suppressions(void);
 
 const char *__asan_default_options(void)
 {
@@ -22,5 +23,11 @@ const char *__ubsan_default_options(void)
 const char *__tsan_default_options(void)
 {
     return "log_path=" REPORT_FOLDER "/tsan:handle_segv=0";
+}
+
+const char *__tsan_default_suppressions(void)
+{
+    /* The sanitizer sees what the loader allocates, but not the lock under which it does. */
+    return "race:ld-linux\n";
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
