@@ -28,6 +28,14 @@ add_link_options(-Wl,--as-needed)
 include_directories("${PROJECT_SOURCE_DIR}")
 include_directories(SYSTEM "${PROJECT_BINARY_DIR}/generated")
 
+# Sets `sources` to the C files of the given folders, less those named after EXCEPT.
+macro(sources_in)
+  cmake_parse_arguments(folders "" "" EXCEPT ${ARGN})
+  list(TRANSFORM folders_UNPARSED_ARGUMENTS APPEND /*.c)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${folders_UNPARSED_ARGUMENTS})
+  list(REMOVE_ITEM sources ${folders_EXCEPT} "")
+endmacro()
+
 find_package(Threads REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 # Static, so that the client needs libc alone.
@@ -60,13 +68,17 @@ elseif(ACCD_SANITIZE OR ACCD_SANITIZE_THREADS)
   link_libraries($<TARGET_OBJECTS:sanitizer_options>)
 endif()
 
-add_library(base STATIC base/arena.c base/files.c base/install.c base/log.c base/settings.c base/target.c
-                        base/text.c)
+sources_in(base EXCEPT base/digest.c)
+add_library(base STATIC ${sources})
 target_link_libraries(base PUBLIC ${INIH} Threads::Threads ${CMAKE_DL_LIBS})
 
 set(messages "${PROJECT_BINARY_DIR}/generated/protocol")
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/generated")
-foreach(schema wire offload)
+sources_in(protocol)
+file(GLOB schemas CONFIGURE_DEPENDS protocol/*.proto)
+foreach(file ${schemas})
+  get_filename_component(schema "${file}" NAME_WE)
+  list(APPEND sources "${messages}/${schema}.pb-c.c")
   add_custom_command(
     OUTPUT "${messages}/${schema}.pb-c.c" "${messages}/${schema}.pb-c.h"
     COMMAND "${PROTOC_C}" "--c_out=${PROJECT_BINARY_DIR}/generated" protocol/${schema}.proto
@@ -74,16 +86,11 @@ foreach(schema wire offload)
     DEPENDS protocol/${schema}.proto
     VERBATIM)
 endforeach()
-add_library(protocol STATIC "${messages}/wire.pb-c.c" "${messages}/offload.pb-c.c"
-                            protocol/decode.c
-                            protocol/endpoint.c protocol/frame.c protocol/message.c
-                            protocol/stamps.c protocol/vendor_api.c protocol/worker_start.c)
+add_library(protocol STATIC ${sources})
 target_link_libraries(protocol PUBLIC base ${PROTOBUF_C})
 
-add_library(client OBJECT
-  client/ask.c client/call.c client/compile.c client/connection.c client/device.c
-  client/device_link.c client/direct.c client/environment.c client/launch.c client/request.c
-  client/result.c)
+sources_in(client)
+add_library(client OBJECT ${sources})
 target_link_libraries(client PUBLIC protocol)
 add_library(counters STATIC cache/counters.c cache/location.c)
 target_link_libraries(counters PUBLIC base)
@@ -119,23 +126,17 @@ add_library(digest STATIC base/digest.c)
 target_link_libraries(digest PUBLIC PkgConfig::CRYPTO)
 add_library(manifest STATIC cache/manifest.c)
 target_link_libraries(manifest PUBLIC protocol digest)
-add_library(cache STATIC cache/key.c cache/schema.c cache/store.c)
+sources_in(cache EXCEPT cache/counters.c cache/location.c cache/manifest.c)
+add_library(cache STATIC ${sources})
 target_link_libraries(cache PUBLIC counters manifest PkgConfig::SQLITE PkgConfig::ZSTD)
 
-add_library(directives STATIC
-  directives/bodies.c directives/builtins.c directives/clauses.c directives/declarator.c
-  directives/dialect.c directives/forwarder.c directives/lexer.c directives/library.c
-  directives/lower.c directives/macros.c directives/program.c directives/reach.c
-  directives/routines.c directives/scan.c directives/selection.c directives/signature.c
-  directives/explain.c directives/survey.c directives/targets.c
-  directives/typenames.c directives/unit.c)
+sources_in(directives)
+add_library(directives STATIC ${sources})
 # The demangler, without a shared libstdc++ that could be older than a vendor's library needs.
 target_link_libraries(directives PUBLIC base supc++)
 
-add_library(gcc_offload STATIC
-  gcc/c_code.c gcc/c_source.c gcc/constructs.c gcc/fortran_dump.c gcc/fortran_scopes.c
-  gcc/fortran_source.c gcc/fortran_text.c gcc/gcn.c gcc/image.c gcc/nvptx.c gcc/ptx.c gcc/record.c
-  gcc/callee.c gcc/gimple.c gcc/rewriting.c gcc/splice.c gcc/symbols.c gcc/table.c gcc/thunks.c)
+sources_in(gcc)
+add_library(gcc_offload STATIC ${sources})
 target_link_libraries(gcc_offload PUBLIC directives protocol ${IBERTY})
 # libiberty.h would declare its own.
 target_compile_definitions(gcc_offload PUBLIC HAVE_DECL_BASENAME=1)
@@ -153,21 +154,13 @@ add_custom_command(
           -DOUTPUT=generated/shipped_headers.c -P "${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake"
   DEPENDS ${shipped_headers} cmake/EmbedHeaders.cmake
   VERBATIM)
-add_executable(accd-worker
-  backends/compiler.c backends/discover.c backends/gpus.c backends/headers.c backends/hiprtc.c
-  backends/host.c backends/job.c backends/nvjitlink.c backends/nvrtc.c backends/nvrtc_text.c
-  backends/device_link.c backends/diagnosis.c backends/replay.c backends/transcript.c
-  backends/options.c backends/pipeline.c backends/rtc.c backends/scratch.c backends/supervisor.c
-  backends/precompiled.c backends/precompiling.c backends/prefix.c backends/program_folder.c
-  backends/shelf.c backends/sibling.c
-  backends/trace.c backends/watchdog.c backends/worker.c generated/shipped_headers.c)
+sources_in(backends EXCEPT backends/recorder.c)
+add_executable(accd-worker ${sources} generated/shipped_headers.c)
 target_link_libraries(accd-worker PRIVATE accd-recorder gcc_offload manifest)
 set_target_properties(accd-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
-add_executable(daemon
-  server/channel.c server/flight.c server/failures.c server/intake.c server/lookup.c server/main.c server/peer.c
-  server/recent.c
-  server/request.c server/server.c server/storage.c server/tally.c server/toolchain.c)
+sources_in(server)
+add_executable(daemon ${sources})
 target_link_libraries(daemon PRIVATE cache PkgConfig::SYSTEMD PkgConfig::UV)
 set_target_properties(daemon PROPERTIES OUTPUT_NAME accd)
 
@@ -186,15 +179,14 @@ add_dependencies(accd daemon accd-worker)
 
 add_library(command_support STATIC cli/output.c cli/relay.c)
 target_link_libraries(command_support PUBLIC base)
-add_executable(accdctl cli/accdctl.c cli/compile.c cli/run.c cli/stats.c)
+sources_in(cli EXCEPT cli/output.c cli/relay.c)
+add_executable(accdctl ${sources})
 target_link_libraries(accdctl PRIVATE client command_support counters PkgConfig::JANSSON)
 add_dependencies(accdctl daemon accd-preload accd-worker)
-
 
 add_library(accd-offload SHARED preload/offload.c)
 target_link_libraries(accd-offload PRIVATE client gomp_hook)
 target_link_options(accd-offload PRIVATE
-
                     "-Wl,--version-script=${PROJECT_SOURCE_DIR}/preload/offload.map")
 set_target_properties(accd-offload PROPERTIES INSTALL_RPATH "")
 # It becomes part of users' programs.
@@ -203,10 +195,8 @@ target_compile_options(start PRIVATE -g0 -fno-lto -fno-sanitize=all)
 add_custom_command(OUTPUT lib/accd-start.o DEPENDS $<TARGET_OBJECTS:start> start
                    COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_OBJECTS:start> lib/accd-start.o)
 add_custom_target(start_object DEPENDS lib/accd-start.o)
-add_executable(accd-cc
-  wrapper/c_stage.c wrapper/checking.c wrapper/command.c wrapper/device_stage.c wrapper/embedding.c
-  wrapper/failure.c wrapper/fortran_stage.c wrapper/frontend.c wrapper/includes.c
-  wrapper/link_inputs.c wrapper/link_stage.c wrapper/main.c wrapper/rules.c wrapper/spool.c)
+sources_in(wrapper EXCEPT wrapper/start.c)
+add_executable(accd-cc ${sources})
 target_link_libraries(accd-cc PRIVATE client command_support gcc_offload PkgConfig::ELF)
 add_dependencies(accd-cc accd-offload accd-worker daemon start_object)
 install(FILES "${PROJECT_BINARY_DIR}/lib/accd-start.o" DESTINATION lib)
@@ -222,18 +212,13 @@ if(ACCD_TESTS)
   add_library(bench_support STATIC bench/inputs.c bench/shell.c)
   target_link_libraries(bench_support PUBLIC base)
   # Apart from accd-bench, so that a process that is timed loads no more than it needs.
-  add_executable(accd-bench-client
-    bench/client/commands.c bench/client/library.c bench/client/linkers.c bench/client/main.c
-    bench/client/rtc.c bench/client/vendor.c)
+  sources_in(bench/client)
+  add_executable(accd-bench-client ${sources})
   target_link_libraries(accd-bench-client PRIVATE accd bench_support)
   set_target_properties(accd-bench-client PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
-  add_executable(accd-bench
-    bench/bench.c bench/chart.c bench/clients.c bench/cpu_meter.c bench/daemon.c bench/machine.c
-    bench/report.c bench/samples.c bench/tally.c bench/timing.c
-    bench/parts/crowd.c bench/parts/directives.c bench/parts/entries.c bench/parts/gpu.c
-    bench/parts/hits.c bench/parts/links.c bench/parts/misses.c bench/parts/openacc.c
-    bench/parts/project.c bench/parts/ranks.c bench/parts/starts.c)
+  sources_in(bench bench/parts EXCEPT bench/inputs.c bench/shell.c)
+  add_executable(accd-bench ${sources})
   target_compile_definitions(accd-bench PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
   target_link_libraries(accd-bench PRIVATE bench_support command_support counters PkgConfig::SQLITE m)
   add_dependencies(accd-bench accd-bench-client accdctl accd-cc)

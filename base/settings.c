@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 
-enum kind { PATH, COMMAND, SIZE, DURATION, COUNT, FLAG };
+enum kind { PATH, COMMAND, URLS, SIZE, DURATION, COUNT, FLAG };
 enum whose { DAEMON, SERVICE, REQUEST };
 
 static const struct setting {
@@ -22,6 +22,11 @@ static const struct setting {
     SETTINGS(ROW)
 #undef ROW
 };
+
+static bool is_text(const struct setting *setting)
+{
+    return setting->kind == PATH || setting->kind == COMMAND || setting->kind == URLS;
+}
 
 struct unit {
     const char *names;
@@ -69,8 +74,9 @@ static const char *assign(struct arena *arena, struct settings *settings,
     void *field = (char *)settings + setting->offset;
     if (!*value)
         value = setting->preset;
-    if (setting->kind == PATH || setting->kind == COMMAND) {
-        const bool is_path = setting->kind == PATH || strchr(value, '/');
+    if (is_text(setting)) {
+        const bool is_path =
+            setting->kind == PATH || (setting->kind == COMMAND && strchr(value, '/'));
         const char *home = starts_with(value, "~/") ? secure_getenv("HOME") : NULL;
         value = home     ? arena_printf(arena, "%s%s", home, value + 1)
                 : *value ? arena_strdup(arena, value)
@@ -185,7 +191,7 @@ uint64_t settings_daemon_hash(const struct settings *settings)
         const void *field = (const char *)settings + table[i].offset;
         if (table[i].whose != DAEMON)
             continue;
-        if (table[i].kind == PATH || table[i].kind == COMMAND)
+        if (is_text(&table[i]))
             hash = fnv_add_string(hash, *(const char *const *)field);
         else
             hash = fnv_add(hash, field, table[i].kind == FLAG ? sizeof(bool) : sizeof(uint64_t));

@@ -35,7 +35,12 @@
     X(bypass_no_architecture)  \
     X(bypass_unknown_function) \
     X(bypass_unusual_call)     \
-    X(with_precompiled)
+    X(with_precompiled)        \
+    X(remote_uploads)          \
+    X(remote_requests)         \
+    X(remote_waits)            \
+    X(remote_failures)         \
+    X(remote_rejected)
 
 enum counter {
 #define ENUMERATOR(name) COUNTER_##name,

@@ -4,7 +4,7 @@
 #include "protocol/message.h"
 
 enum {
-    PROTOCOL_VERSION = 3,
+    PROTOCOL_VERSION = 4,
     HEARTBEAT_INTERVAL_MS = 300,
     /* A daemon that sends nothing for this long is taken to be frozen. */
     SILENCE_LIMIT_MS = 1700,

@@ -56,28 +56,8 @@ static void land(struct flight *flight)
 static void store_result(uv_work_t *work)
 {
     struct flight *flight = CONTAINER_OF(work, struct flight, storing);
-    struct storage *storage = &flight->server->storage;
-    Wire__Reply *reply = flight->reply;
-    const Wire__Manifest *manifest =
-        message_unpack(&flight->arena, &wire__manifest__descriptor, reply->manifest);
-    struct store *store = storage_borrow(storage);
-    /* Eviction must know of the latest hits. */
-    storage_write_uses(storage, store, &flight->uses);
-    int r = -EIO;
-    if (store && manifest)
-        r = storage_count_evictions(storage, store_put(store, &flight->key, manifest, reply->result,
-                                                       reply->compile_us, storage->max_size));
-    storage_return(storage, store);
-
-    if (r == -EFBIG) {
-        reply->bypass = WIRE__BYPASS__TOO_LARGE;
-        reply->note = "the result is larger than the cache's size cap";
-    } else if (r < 0) {
-        reply->bypass = WIRE__BYPASS__NO_STORE;
-        reply->note = storage->problem ? (char *)storage->problem
-                                       : arena_printf(&flight->arena, "cannot write to %s: %s",
-                                                      storage->database_path, strerror(-r));
-    }
+    storage_keep(&flight->server->storage, &flight->arena, &flight->key, &flight->request,
+                 flight->reply, &flight->uses);
 }
 
 static void on_stored(uv_work_t *work, int status)
@@ -172,6 +152,7 @@ static struct flight *flight_new(const struct flight_plan *plan)
     flight->identity = blob_copy(&flight->arena, plan->toolchain->compiler->identity);
     /* The flight may outlive the request. */
     wire__request__init(&flight->request);
+    flight->request.toolchain = plan->toolchain->packed;
     flight->request.time_limit_ms = plan->request->time_limit_ms;
     flight->request.memory_limit = memory_limit_for(server, plan->request);
     flight->request.job = blob_copy(&flight->arena, plan->request->job);

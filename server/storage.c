@@ -120,6 +120,32 @@ void storage_write_uses(struct storage *storage, struct store *store, struct use
     *batch = (struct use_batch){0};
 }
 
+void storage_keep(struct storage *storage, struct arena *arena, const struct digest *key,
+                  const Wire__Request *request, Wire__Reply *reply, struct use_batch *uses)
+{
+    (void)request;
+    const Wire__Manifest *manifest =
+        message_unpack(arena, &wire__manifest__descriptor, reply->manifest);
+    struct store *store = storage_borrow(storage);
+    /* Eviction must know of the latest hits. */
+    storage_write_uses(storage, store, uses);
+    int r = -EIO;
+    if (store && manifest)
+        r = storage_count_evictions(storage, store_put(store, key, manifest, reply->result,
+                                                       reply->compile_us, storage->max_size));
+    storage_return(storage, store);
+
+    if (r == -EFBIG) {
+        reply->bypass = WIRE__BYPASS__TOO_LARGE;
+        reply->note = "the result is larger than the cache's size cap";
+    } else if (r < 0) {
+        reply->bypass = WIRE__BYPASS__NO_STORE;
+        reply->note = storage->problem ? (char *)storage->problem
+                                       : arena_printf(arena, "cannot write to %s: %s",
+                                                      storage->database_path, strerror(-r));
+    }
+}
+
 /* A write that nobody waits for. */
 struct chore {
     uv_work_t work;

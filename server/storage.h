@@ -49,6 +49,9 @@ int storage_check(struct storage *storage, int result);
 /* storage_check, for a result that is a number of evictions. */
 int storage_count_evictions(struct storage *storage, int result);
 void storage_write_uses(struct storage *storage, struct store *store, struct use_batch *batch);
+/* Stores the result of a request, or says in the reply why it could not. */
+void storage_keep(struct storage *storage, struct arena *arena, const struct digest *key,
+                  const Wire__Request *request, Wire__Reply *reply, struct use_batch *uses);
 
 /* For the loop's thread. */
 void storage_note_use(struct storage *storage, int64_t entry_id);

@@ -13,7 +13,7 @@ static void count(struct counters *counters, const Wire__Reply *reply, int64_t a
         [WIRE__BYPASS__NO_STORE] = COUNTER_bypass_no_store,
     };
     if (reply->origin == WIRE__ORIGIN__HIT) {
-        counters_add(counters, COUNTER_hits, amount);
+        counters_add(counters, reply->is_remote ? COUNTER_remote_hits : COUNTER_hits, amount);
         counters_add(counters, COUNTER_saved_us, amount * (int64_t)(reply->compile_us & INT64_MAX));
     } else if (reply->origin == WIRE__ORIGIN__MISS) {
         counters_add(counters, COUNTER_misses, amount);
@@ -54,7 +54,7 @@ void tally_reply(struct server *server, const Wire__Request *request, const Wire
                                          [WIRE__ORIGIN__ANSWER] = "no compiler",
                                          [WIRE__ORIGIN__UNAVAILABLE] = "left to the client"};
     count(server->storage.counters, reply, 1);
-    log_request(server, request, events[reply->origin], reply);
+    log_request(server, request, reply->is_remote ? "remote hit" : events[reply->origin], reply);
 }
 
 void tally_report(struct storage *storage, struct arena *arena, Wire__Reply *reply)

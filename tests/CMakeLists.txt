@@ -25,30 +25,21 @@ if(ACCD_SANITIZE_THREADS)
   return()
 endif()
 
-set(gpu_tests gpu/driver.c gpu/values_test.c)
-add_executable(accd-tests ${gpu_tests}
-  openacc/builds_test.c openacc/offloading.c openacc/programs_test.c openacc/refusals_test.c
-  openacc/running_test.c
-  preload/bypass_test.c preload/differential_test.c preload/folder_test.c preload/scripts.c
-  preload/precompiled_test.c ../backends/prefix.c
-  scenarios/binding_test.c scenarios/cache_test.c scenarios/command_test.c scenarios/daemon_test.c
-  scenarios/library_test.c scenarios/recorder_test.c scenarios/service_test.c
-  scenarios/source_test.c scenarios/threads_test.c
-  unit/offload_test.c unit/rules_test.c unit/selection_test.c unit/settings_test.c
-  preload/large_headers_test.c scenarios/repeated_hit_test.c unit/decode_test.c unit/stamps_test.c
-  unit/extremes_test.c unit/store_test.c)
-target_sources(accd-tests PRIVATE support/faults.c support/mounts.c
-  scenarios/client_fault_test.c scenarios/compiler_fault_test.c scenarios/database_fault_test.c
-  scenarios/disk_fault_test.c)
+# These preload into programs that have no sanitizer.
+set(unsanitized gpu/frameworks_test.c gpu/openacc_test.c preload/job_test.c)
+sources_in(gpu EXCEPT ${unsanitized})
+set(gpu_tests ${sources})
+sources_in(cluster install openacc portable preload scenarios tools unit variants
+           EXCEPT ${unsanitized} preload/caller.c scenarios/threaded_caller.c)
+add_executable(accd-tests ${gpu_tests} ${sources} support/faults.c support/mounts.c ../backends/prefix.c)
 target_link_libraries(accd-tests PRIVATE test_support cache gcc_offload m)
 list(JOIN sanitizer_link_options " " sanitizer_flags)
 target_compile_definitions(accd-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   SANITIZER_FLAGS="${sanitizer_flags}")
 add_dependencies(accd-tests accdctl accd-cc fake_driver threaded-caller vendor-caller)
-# These preload into programs that have no sanitizer.
 if(NOT ACCD_SANITIZE)
   list(APPEND gpu_tests gpu/frameworks_test.c gpu/openacc_test.c)
-  target_sources(accd-tests PRIVATE gpu/frameworks_test.c gpu/openacc_test.c preload/job_test.c)
+  target_sources(accd-tests PRIVATE ${unsanitized})
   add_executable(accd-soak soak/client.c soak/inputs.c soak/processes.c soak/soak.c)
   target_link_libraries(accd-soak PRIVATE accd counters protocol)
   add_dependencies(accd-soak accd-preload)
