@@ -123,12 +123,14 @@ find_path(UTHASH_INCLUDE uthash.h REQUIRED)
 include_directories(SYSTEM "${UTHASH_INCLUDE}")
 
 add_library(digest STATIC base/digest.c)
-target_link_libraries(digest PUBLIC PkgConfig::CRYPTO)
-add_library(manifest STATIC cache/manifest.c)
+target_link_libraries(digest PUBLIC base PkgConfig::CRYPTO)
+add_library(manifest STATIC cache/known_files.c cache/manifest.c)
 target_link_libraries(manifest PUBLIC protocol digest)
-sources_in(cache EXCEPT cache/counters.c cache/location.c cache/manifest.c)
+sources_in(cache EXCEPT cache/counters.c cache/known_files.c cache/location.c cache/manifest.c)
 add_library(cache STATIC ${sources})
 target_link_libraries(cache PUBLIC counters manifest PkgConfig::SQLITE PkgConfig::ZSTD)
+
+add_subdirectory(remote)
 
 sources_in(directives)
 add_library(directives STATIC ${sources})
@@ -161,13 +163,13 @@ set_target_properties(accd-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT
 
 sources_in(server)
 add_executable(daemon ${sources})
-target_link_libraries(daemon PRIVATE cache PkgConfig::SYSTEMD PkgConfig::UV)
+target_link_libraries(daemon PRIVATE cache remote PkgConfig::SYSTEMD PkgConfig::UV)
 set_target_properties(daemon PROPERTIES OUTPUT_NAME accd)
 
 add_executable(accd-system system/main.c system/spawn.c system/users.c)
 target_link_libraries(accd-system PRIVATE protocol PkgConfig::SYSTEMD)
 set_target_properties(accd-system PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
-add_dependencies(daemon accd-system)
+add_dependencies(daemon accd-http accd-system)
 add_subdirectory(systemd)
 
 add_library(accd SHARED)
@@ -182,7 +184,7 @@ target_link_libraries(command_support PUBLIC base)
 sources_in(cli EXCEPT cli/output.c cli/relay.c)
 add_executable(accdctl ${sources})
 target_link_libraries(accdctl PRIVATE client command_support counters PkgConfig::JANSSON)
-add_dependencies(accdctl daemon accd-preload accd-worker)
+add_dependencies(accdctl daemon accd-preload accd-remote accd-worker)
 
 add_library(accd-offload SHARED preload/offload.c)
 target_link_libraries(accd-offload PRIVATE client gomp_hook)

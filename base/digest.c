@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/text.h"
+
 static EVP_MD *sha256;
 
 /* OpenSSL fails here only when it is out of memory or broken, and a wrong digest is never safe. */
@@ -72,4 +74,12 @@ int digest_file(int fd, struct digest *ret)
 bool digest_equals(const struct digest *digest, const void *bytes, size_t size)
 {
     return size == DIGEST_SIZE && memcmp(digest->bytes, bytes, DIGEST_SIZE) == 0;
+}
+
+char *digest_hex(struct arena *arena, const struct digest *digest)
+{
+    struct text hex = {.arena = arena};
+    for (size_t i = 0; i < DIGEST_SIZE; i++)
+        text_printf(&hex, "%02x", digest->bytes[i]);
+    return hex.data;
 }

@@ -3,7 +3,7 @@
 
 #include <openssl/evp.h>
 
-#include "base/util.h"
+#include "base/arena.h"
 
 enum { DIGEST_SIZE = 32 };
 
@@ -25,3 +25,4 @@ struct digest hasher_finish(struct hasher *hasher);
 /* The plain SHA-256 of the rest of a file. Returns 0 or a negative errno. */
 int digest_file(int fd, struct digest *ret);
 bool digest_equals(const struct digest *digest, const void *bytes, size_t size);
+char *digest_hex(struct arena *arena, const struct digest *digest);

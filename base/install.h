@@ -5,6 +5,7 @@
 
 #define INSTALLED_DAEMON "bin/accd"
 #define INSTALLED_SYSTEM_SERVICE "lib/accd-system"
+#define INSTALLED_REMOTE_TOOL "lib/accd-remote"
 #define INSTALLED_WORKER "lib/accd-worker"
 #define INSTALLED_PRELOAD "lib/libaccd-preload.so"
 #define INSTALLED_OFFLOAD_CLIENT "lib/libaccd-offload.so"

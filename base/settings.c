@@ -42,7 +42,7 @@ static const struct unit size_units[] = {
     {NULL, 0},
 };
 static const struct unit time_units[] = {
-    {"s sec", 1000}, {"ms", 1}, {"m min", 60000}, {"h", 3600000}, {NULL, 0},
+    {"s sec", 1000}, {"ms", 1}, {"m min", 60000}, {"h", 3600000}, {"d", 86400000}, {NULL, 0},
 };
 static const struct unit no_units[] = {{"", 1}, {NULL, 0}};
 
@@ -208,4 +208,14 @@ const char *settings_manual(struct arena *arena)
         text_printf(&rows, "| `%s` | `%s` | %s | %s | %s |\n", variable_name(arena, &table[i]),
                     table[i].key, table[i].preset, owners[table[i].whose], table[i].meaning);
     return rows.data;
+}
+
+bool settings_parse_size(struct arena *arena, const char *text, uint64_t *ret)
+{
+    return parse_amount(string_normalize(arena, text), size_units, ret);
+}
+
+bool settings_parse_duration(struct arena *arena, const char *text, uint64_t *ret)
+{
+    return parse_amount(string_normalize(arena, text), time_units, ret);
 }

@@ -31,3 +31,6 @@ const char *settings_manual(struct arena *arena);
 const char *settings_xdg_folder(struct arena *arena, const char *variable, const char *below_home);
 const char *settings_system_cache_folder(struct arena *arena, const struct settings *settings,
                                          uid_t user);
+/* For options that are written like settings. */
+bool settings_parse_size(struct arena *arena, const char *text, uint64_t *ret);
+bool settings_parse_duration(struct arena *arena, const char *text, uint64_t *ret);

@@ -80,14 +80,19 @@ char *string_replace(struct arena *arena, const char *string, const char *from, 
     return result.data;
 }
 
-char *string_normalize(struct arena *arena, const char *string)
+char *string_trim(struct arena *arena, const char *string)
 {
     while (isspace((unsigned char)*string))
         string++;
     size_t length = strlen(string);
     while (length > 0 && isspace((unsigned char)string[length - 1]))
         length--;
-    char *result = arena_copy(arena, string, length);
+    return arena_copy(arena, string, length);
+}
+
+char *string_normalize(struct arena *arena, const char *string)
+{
+    char *result = string_trim(arena, string);
     /* Not tolower: the calling program's locale may be Turkish. */
     for (char *c = result; *c; c++)
         if (*c >= 'A' && *c <= 'Z')

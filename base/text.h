@@ -24,7 +24,9 @@ char *text_string(struct text *text);
 
 PRINTF_LIKE(2) char *arena_printf(struct arena *arena, const char *format, ...);
 char *string_replace(struct arena *arena, const char *string, const char *from, const char *to);
-/* Lower case, without surrounding white space. */
+/* Without surrounding white space. */
+char *string_trim(struct arena *arena, const char *string);
+/* The same, in lower case. */
 char *string_normalize(struct arena *arena, const char *string);
 /* Appends the non-empty parts of `string` to `parts`. */
 void string_split(struct arena *arena, const char *string, const char *separators,

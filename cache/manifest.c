@@ -7,6 +7,7 @@
 #include <uthash.h>
 
 #include "base/files.h"
+#include "cache/known_files.h"
 #include "protocol/settle.h"
 #include "protocol/stamps.h"
 
@@ -129,6 +130,51 @@ enum manifest_state manifest_verify(struct arena *arena, int folder_fd, Wire__Ma
     if (state == MANIFEST_RESTAMPED && manifest_link_same_files(arena, manifest))
         return MANIFEST_STALE;
     return state;
+}
+
+void manifest_drop_stamps(Wire__Manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->n_inputs; i++) {
+        Wire__Input *input = manifest->inputs[i];
+        input->settled = input->on_network = false;
+        if (!manifest->mtimes_matter || !input->stamp) {
+            input->stamp = NULL;
+            continue;
+        }
+        const int64_t mtime_ns = input->stamp->mtime_ns;
+        wire__stamp__init(input->stamp);
+        input->stamp->mtime_ns = mtime_ns;
+    }
+}
+
+static bool adopt_input(struct arena *arena, int folder_fd, Wire__Input *input, bool mtime_matters)
+{
+    const Wire__Input theirs = *input;
+    input->stamp = NULL;
+    input->settled = false;
+    if (input->kind == WIRE__INPUT__KIND__ABSENT || input->kind == WIRE__INPUT__KIND__DANGLING) {
+        /* A folder's stamp vouches for the names that are absent after it was taken. */
+        manifest_observe(arena, folder_fd, input);
+        Wire__Input by_name = *input;
+        by_name.settled = false;
+        return stamps_match_input(folder_fd, &by_name);
+    }
+    if (!has_digest(input) || !known_files_recall(arena, folder_fd, input)) {
+        if (manifest_observe(arena, folder_fd, input) < 0)
+            return false;
+        known_files_note(input);
+    }
+    return input->mode == theirs.mode && blob_equals(input->digest, theirs.digest) &&
+           (!mtime_matters || input->kind != WIRE__INPUT__KIND__CONTENT ||
+            (theirs.stamp && input->stamp->mtime_ns == theirs.stamp->mtime_ns));
+}
+
+bool manifest_adopt(struct arena *arena, int folder_fd, Wire__Manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->n_inputs; i++)
+        if (!adopt_input(arena, folder_fd, manifest->inputs[i], manifest->mtimes_matter))
+            return false;
+    return !manifest_link_same_files(arena, manifest);
 }
 
 bool manifest_is_settled(const Wire__Manifest *manifest)

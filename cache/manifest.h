@@ -17,6 +17,10 @@ enum manifest_state {
 };
 
 enum manifest_state manifest_verify(struct arena *arena, int folder_fd, Wire__Manifest *manifest);
+/* Leaves what holds on any machine. */
+void manifest_drop_stamps(Wire__Manifest *manifest);
+/* Checks a manifest from another machine by content, and gives it this one's stamps. */
+bool manifest_adopt(struct arena *arena, int folder_fd, Wire__Manifest *manifest);
 /* Whether the stamps alone can tell that nothing has changed. */
 bool manifest_is_settled(const Wire__Manifest *manifest);
 /* Covers what the manifest says, and not its stamps. */

@@ -10,6 +10,7 @@ const char *argp_program_version = "accdctl " ACCD_VERSION;
 
 #define VERBS(X)                                              \
     X(compile, "Compile device source to a loadable module")  \
+    X(remote, "Check or trim the stores that nodes share")    \
     X(run, "Run a command with its run-time compiles cached") \
     X(stats, "Show what the cache holds and has saved")
 

@@ -4,5 +4,6 @@
 enum { EXIT_USAGE = 2, EXIT_NO_COMPILER = 3 };
 
 int verb_compile(int argc, char **argv);
+int verb_remote(int argc, char **argv);
 int verb_run(int argc, char **argv);
 int verb_stats(int argc, char **argv);

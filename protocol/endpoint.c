@@ -32,6 +32,9 @@ static uint64_t daemon_hash(struct arena *arena, const struct settings *settings
 {
     static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID",      "LSB_JOBID", "JOB_ID",
                                             "FLUX_JOB_ID",  "XDG_CACHE_HOME", "HOME"};
+    static const char *const remote_variables[] = {"XDG_CONFIG_HOME",  "AWS_ACCESS_KEY_ID",
+                                                   "AWS_PROFILE",      "AWS_REGION",
+                                                   "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"};
     uint64_t hash = fnv_add_string(settings_daemon_hash(settings),
                                    arena_printf(arena, "%" PRIu64 " %d %d " ACCD_VERSION,
                                                 endpoint_own_namespace(),
@@ -44,6 +47,9 @@ static uint64_t daemon_hash(struct arena *arena, const struct settings *settings
     hash = fnv_add_string(hash, install_path(arena, INSTALLED_DAEMON));
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         hash = fnv_add_string(hash, getenv(variables[i]));
+    for (size_t i = 0; settings->remote && i < COUNT_OF(remote_variables); i++)
+        hash = fnv_add_string(hash, getenv(remote_variables[i]));
+
     return hash;
 }
 

@@ -41,7 +41,7 @@ build() {
     shift
     install_packages gcc g++ libc6-dev cmake ninja-build pkg-config libuv1-dev libsqlite3-dev libssl-dev \
         libzstd-dev libprotobuf-c-dev protobuf-c-compiler libjansson-dev libinih-dev uthash-dev \
-        libelf-dev libiberty-dev libsystemd-dev
+        libelf-dev libiberty-dev libsystemd-dev libcurl4-openssl-dev
     echo "Building in $folder"
     cmake -S . -B "$folder" -G Ninja --log-level=WARNING "$@" >/dev/null
     cmake --build "$folder" >"$folder/build.log" || { cat "$folder/build.log"; return 1; }

@@ -5,25 +5,30 @@
 
 #include "base/log.h"
 #include "protocol/frame.h"
+#include "remote/search.h"
 #include "server/channel.h"
 
 /* More patient than a client: workers compete for the cores. */
 enum { WORKER_SILENCE_TICKS = 3 * SILENCE_LIMIT_MS / HEARTBEAT_INTERVAL_MS };
 
-enum flight_state { QUEUED, COMPILING, STORING };
+enum flight_state { SEARCHING, WARMING, QUEUED, COMPILING, STORING };
 
 struct flight {
     struct arena arena;
     struct server *server;
     struct toolchain *toolchain;
     struct digest name;
-    struct digest key;
+    struct query query;
     blob identity; /* of the compiler that the key names */
     Wire__Request request;
     enum flight_state state;
     bool is_boarding;
+    bool has_compiled;
     struct passenger *passengers;
 
+    struct seeker seeker;
+    struct search *search;
+    struct toolchain_waiter waiter;
     struct channel worker;
     Wire__Reply *reply;
     uv_work_t storing;
@@ -50,13 +55,14 @@ static void land(struct flight *flight)
         passenger->flight = NULL;
         passenger->on_landing(passenger, flight->reply);
     }
+    search_end(flight->search, flight->has_compiled);
     arena_release_owner(&flight->arena);
 }
 
 static void store_result(uv_work_t *work)
 {
     struct flight *flight = CONTAINER_OF(work, struct flight, storing);
-    storage_keep(&flight->server->storage, &flight->arena, &flight->key, &flight->request,
+    storage_keep(&flight->server->storage, &flight->arena, &flight->query.key, &flight->request,
                  flight->reply, &flight->uses);
 }
 
@@ -75,31 +81,46 @@ static void on_worker_reply(struct channel *worker, blob payload)
     channel_close(worker, 0);
 }
 
+static void store_and_land(struct flight *flight)
+{
+    flight->state = STORING;
+    flight->uses = storage_take_uses(&flight->server->storage);
+    uv_queue_work(flight->server->loop, &flight->storing, store_result, on_stored);
+}
+
+static void note_compile(const struct flight *flight)
+{
+    struct server *server = flight->server;
+    struct counters *counters = server->storage.counters;
+    const Wire__Reply *reply = flight->reply;
+    counters_add(counters, COUNTER_compiles, 1);
+    counters_add(counters, COUNTER_compile_us, (int64_t)reply->compile_us);
+    counters_add(counters, COUNTER_with_precompiled, reply->used_precompiled);
+    counters_add(counters, COUNTER_worker_failures, *reply->failure != '\0');
+    if (*reply->failure)
+        failures_note(&server->failures, &flight->query.key, uv_now(server->loop));
+    else
+        failures_forget(&server->failures, &flight->query.key);
+}
+
 static void on_worker_closed(struct channel *worker)
 {
     struct flight *flight = CONTAINER_OF(worker, struct flight, worker);
     struct server *server = flight->server;
-    struct counters *counters = server->storage.counters;
     const Wire__Reply *reply = flight->reply;
     flight->state = STORING;
     server->busy_workers--;
     flights_take_off(server);
-    if (reply) {
-        counters_add(counters, COUNTER_compiles, 1);
-        counters_add(counters, COUNTER_compile_us, (int64_t)reply->compile_us);
-        counters_add(counters, COUNTER_with_precompiled, reply->used_precompiled);
-        counters_add(counters, COUNTER_worker_failures, *reply->failure != '\0');
-    }
-    if (reply && *reply->failure)
-        failures_note(&server->failures, &flight->key, uv_now(server->loop));
-    else if (reply)
-        failures_forget(&server->failures, &flight->key);
-    if (reply && !*reply->failure && reply->bypass == WIRE__BYPASS__BYPASS_NONE) {
-        flight->uses = storage_take_uses(&server->storage);
-        uv_queue_work(server->loop, &flight->storing, store_result, on_stored);
-    } else {
+    flight->has_compiled = reply && !reply->is_remote;
+    if (flight->has_compiled)
+        note_compile(flight);
+    if (!reply || *reply->failure || reply->bypass) {
         land(flight);
+        return;
     }
+    if (flight->has_compiled)
+        search_publish(&server->remote, flight->search, &flight->query, reply);
+    store_and_land(flight);
 }
 
 /* A failure here also lands the flight by way of the channel's closing. */
@@ -134,6 +155,59 @@ void flights_take_off(struct server *server)
     }
 }
 
+static void enqueue(struct flight *flight)
+{
+    flight->state = QUEUED;
+    DL_APPEND(flight->server->queued_flights, flight);
+    flights_take_off(flight->server);
+}
+
+static void on_warm(struct toolchain_waiter *waiter, const Wire__Compiler *outcome)
+{
+    struct flight *flight = CONTAINER_OF(waiter, struct flight, waiter);
+    if (flight->reply) {
+        store_and_land(flight);
+    } else if (flight->passengers && outcome && !*outcome->failure) {
+        enqueue(flight);
+    } else {
+        Wire__Reply refusal = toolchain_refusal(outcome);
+        flight->reply = ARENA_CLONE(&flight->arena, refusal);
+        land(flight);
+    }
+}
+
+static void on_missing(struct seeker *seeker)
+{
+    struct flight *flight = CONTAINER_OF(seeker, struct flight, seeker);
+    if (toolchain_is_warm(flight->toolchain)) {
+        enqueue(flight);
+        return;
+    }
+    if (flight->server->stopping) {
+        land(flight);
+        return;
+    }
+    flight->state = WARMING;
+
+    flight->waiter.on_ready = on_warm;
+    toolchain_warm_up(flight->toolchain, &flight->waiter);
+}
+
+static void on_found(struct seeker *seeker, const Wire__Reply *reply)
+{
+    struct flight *flight = CONTAINER_OF(seeker, struct flight, seeker);
+    if (flight->reply)
+        return;
+    flight->reply = ARENA_NEW(&flight->arena, Wire__Reply, 1);
+    *flight->reply = *reply;
+    if (flight->state == COMPILING)
+        channel_close(&flight->worker, 0);
+    if (flight->state == QUEUED)
+        DL_DELETE(flight->server->queued_flights, flight);
+    if (flight->state == QUEUED || flight->state == SEARCHING)
+        store_and_land(flight);
+}
+
 /* The system service gives each user a share, which a request cannot raise. */
 static uint64_t memory_limit_for(const struct server *server, const Wire__Request *request)
 {
@@ -148,7 +222,6 @@ static struct flight *flight_new(const struct flight_plan *plan)
     struct server *server = flight->server = plan->toolchain->server;
     flight->toolchain = plan->toolchain;
     flight->name = plan->name;
-    flight->key = plan->key;
     flight->identity = blob_copy(&flight->arena, plan->toolchain->compiler->identity);
     /* The flight may outlive the request. */
     wire__request__init(&flight->request);
@@ -158,10 +231,12 @@ static struct flight *flight_new(const struct flight_plan *plan)
     flight->request.job = blob_copy(&flight->arena, plan->request->job);
     flight->request.folder = arena_strdup(&flight->arena, plan->request->folder);
     flight->request.program_folder = arena_strdup(&flight->arena, plan->request->program_folder);
+    flight->query =
+        (struct query){plan->key, flight->request.folder, flight->request.program_folder};
+    flight->seeker = (struct seeker){on_found, on_missing};
     flight->is_boarding = true;
     flight->toolchain->flights++;
     HASH_ADD(hh, server->flights, name, sizeof flight->name, flight);
-    DL_APPEND(server->queued_flights, flight);
     return flight;
 }
 
@@ -180,7 +255,12 @@ void flight_join(struct passenger *passenger, const struct flight_plan *plan)
         memory_limit_for(server, plan->request) == flight->request.memory_limit;
     passenger->flight = flight;
     DL_APPEND(flight->passengers, passenger);
-    flights_take_off(server);
+    if (!passenger->is_pilot)
+        return;
+    flight->search = search_start(&server->remote, &flight->query, flight->request.time_limit_ms,
+                                  &flight->seeker);
+    if (!flight->search)
+        on_missing(&flight->seeker);
 }
 
 void flight_leave(struct passenger *passenger)
@@ -190,8 +270,9 @@ void flight_leave(struct passenger *passenger)
     passenger->flight = NULL;
     if (flight->passengers)
         return;
-    if (flight->state == QUEUED) {
+    if (flight->state == QUEUED)
         DL_DELETE(flight->server->queued_flights, flight);
+    if (flight->state == QUEUED || flight->state == SEARCHING) {
         land(flight);
     } else if (flight->state == COMPILING) {
         stop_boarding(flight);

@@ -1,11 +1,12 @@
-/* Compiles in progress. Requests that name the same flight share it. A flight waits for a free
- * worker, stores its result, and is cancelled if everyone leaves. */
+/* Compiles in progress. Requests that name the same flight share it. A flight asks the remote
+ * stores, waits for a free worker, stores its result, and is cancelled if everyone leaves. */
 #pragma once
 
 #include "server/toolchain.h"
 
 struct passenger {
-    /* `reply` is NULL if no worker could be had, and lasts for the call only. */
+    /* `reply` is NULL if no worker could be had, has an origin only if no compiler could, and lasts
+     * for the call only. */
     void (*on_landing)(struct passenger *passenger, const Wire__Reply *reply);
     /* Its own request, from its own folder, is the one that is compiled. */
     bool is_pilot;
@@ -18,7 +19,7 @@ struct passenger {
 struct flight_plan {
     struct digest name;
     struct digest key;
-    struct toolchain *toolchain; /* warm */
+    struct toolchain *toolchain;
     const Wire__Request *request;
 };
 

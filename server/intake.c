@@ -1,11 +1,16 @@
 #include "server/intake.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/socket.h>
 
+#include "base/text.h"
 #include "protocol/endpoint.h"
 #include "protocol/frame.h"
 #include "server/peer.h"
+
+#define LOCK_SUFFIX ".lock"
 
 enum { BACKLOG = 4096 };
 
@@ -37,8 +42,35 @@ static void on_waiting(uv_poll_t *poll, int status, int events)
     server_stop_if_displaced(server);
 }
 
+/* Held while the daemon listens, so that no other replaces its socket. */
+static int take_lock(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    struct stat held;
+    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0 || fstat(fd, &held) < 0)
+        return -errno;
+    /* The last holder removes the file as it stops. */
+    return held.st_nlink > 0 ? take_fd(&fd) : take_lock(path);
+}
+
+/* Every batch job has its own socket, so these would pile up. */
+static void release_locks(const struct intake *intake)
+{
+    AUTO_ARENA struct arena arena = {0};
+    AUTO_CLOSE const int fd = intake->lock_fd;
+    struct stat held;
+    if (fstat(fd, &held) < 0 || held.st_nlink == 0)
+        return;
+    unlink(arena_printf(&arena, "%s" ENDPOINT_START_SUFFIX, intake->socket_path));
+    unlink(arena_printf(&arena, "%s" LOCK_SUFFIX, intake->socket_path));
+}
+
 static int listen_on_own_socket(struct intake *intake)
 {
+    AUTO_ARENA struct arena arena = {0};
+    intake->lock_fd = take_lock(arena_printf(&arena, "%s" LOCK_SUFFIX, intake->socket_path));
+    if (intake->lock_fd < 0)
+        return intake->lock_fd;
     if (socket_inode(intake) != 0)
         unlink(intake->socket_path);
     if ((intake->fd = endpoint_bind(intake->socket_path)) < 0)
@@ -77,4 +109,6 @@ void intake_stop(struct intake *intake)
         unlink(intake->socket_path);
     uv_close((uv_handle_t *)&intake->poll, NULL);
     close(intake->fd);
+    if (intake->kind == INTAKE_OWN_SOCKET)
+        release_locks(intake);
 }

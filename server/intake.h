@@ -16,6 +16,7 @@ struct intake {
     const char *socket_path; /* of its own socket, whose lock the daemon holds */
     uint64_t namespace;      /* the mount namespace of its clients */
     int fd;
+    int lock_fd;
     ino_t socket_inode;
     uv_poll_t poll;
     bool has_ended; /* the system service hands over no more */

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 
@@ -79,28 +78,6 @@ static int detach(void)
     return ready[1];
 }
 
-/* Held for life, so that only one daemon may replace the socket. */
-static int take_lock(const char *path)
-{
-    AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-    struct stat held;
-    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0 || fstat(fd, &held) < 0)
-        return -errno;
-    /* The last holder removes the file as it exits. */
-    return held.st_nlink > 0 ? take_fd(&fd) : take_lock(path);
-}
-
-/* Every batch job has its own socket, so these would pile up. */
-static void remove_locks(struct arena *arena, const char *socket_path, const char *lock,
-                         int lock_fd)
-{
-    struct stat held;
-    if (fstat(lock_fd, &held) < 0 || held.st_nlink == 0)
-        return;
-    unlink(arena_printf(arena, "%s" ENDPOINT_START_SUFFIX, socket_path));
-    unlink(lock);
-}
-
 static void shed_inheritance(void)
 {
     static const int resources[] = {RLIMIT_NOFILE, RLIMIT_NPROC, ENDPOINT_RESOURCES};
@@ -126,11 +103,8 @@ static void serve_own_socket(struct arena *arena, struct server *server, bool de
     const int ready_fd = detaches ? detach() : -1;
     shed_inheritance();
 
-    const char *lock = arena_printf(arena, "%s.lock", path);
-    const int lock_fd = r = take_lock(lock);
+    r = server_start(server);
     const bool is_second = r == -EWOULDBLOCK;
-    if (r >= 0)
-        r = server_start(server);
     if (ready_fd >= 0) {
         /* To the client, another daemon on its socket is as good as this one. */
         fd_write_all(ready_fd, &(char){r >= 0 || is_second ? EXIT_SUCCESS : EXIT_FAILURE}, 1);
@@ -140,7 +114,6 @@ static void serve_own_socket(struct arena *arena, struct server *server, bool de
         errx(EXIT_FAILURE, "cannot listen on %s: %s", path,
              is_second ? "another daemon does" : strerror(-r));
     server_run(server);
-    remove_locks(arena, path, lock, lock_fd);
 }
 
 static void serve_given_socket(struct server *server, enum intake_kind kind, const char *name)

@@ -1,6 +1,7 @@
 #include "server/request.h"
 
 #include "protocol/stamps.h"
+#include "remote/search.h"
 #include "server/flight.h"
 #include "server/lookup.h"
 #include "server/peer.h"
@@ -54,18 +55,28 @@ static void answer(struct request *request, Wire__Reply reply)
 
 static void answer_hit(struct request *request, const struct entry *entry, blob record)
 {
+    const Wire__Request *message = request->message;
     Wire__Reply reply = reply_of(WIRE__ORIGIN__HIT);
     reply.result = entry->result;
     reply.manifest = entry->manifest;
     reply.compiler = record;
     reply.compile_us = entry->compile_us;
     storage_note_use(&request->server->storage, entry->id);
+    if (message->publishes_hit)
+        search_publish(
+            &request->server->remote, NULL,
+            &(struct query){request->lookup.key, message->folder, message->program_folder}, &reply);
+
     answer(request, reply);
 }
 
 static void on_landing(struct passenger *passenger, const Wire__Reply *outcome)
 {
     struct request *request = CONTAINER_OF(passenger, struct request, passenger);
+    if (outcome && outcome->origin != WIRE__ORIGIN__ORIGIN_NONE) {
+        answer(request, *outcome);
+        return;
+    }
     /* The compile may have read a header that was put right before this request came. */
     const bool doubts_failure =
         outcome && *outcome->failure && !passenger->is_pilot && !request->has_shared_failure;
@@ -90,8 +101,9 @@ static void on_landing(struct passenger *passenger, const Wire__Reply *outcome)
         return;
     }
     Wire__Reply reply = *outcome;
-
-    reply.origin = outcome->bypass ? WIRE__ORIGIN__BYPASS : WIRE__ORIGIN__MISS;
+    reply.origin = outcome->is_remote ? WIRE__ORIGIN__HIT
+                   : outcome->bypass  ? WIRE__ORIGIN__BYPASS
+                                      : WIRE__ORIGIN__MISS;
     if (outcome->manifest.len > 0)
         reply.compiler = request->lookup.record;
     answer(request, reply);
@@ -123,22 +135,17 @@ static void compile(struct request *request)
 static void on_toolchain_ready(struct toolchain_waiter *waiter, const Wire__Compiler *outcome)
 {
     struct request *request = CONTAINER_OF(waiter, struct request, waiter);
-    if (outcome && !*outcome->failure) {
+    if (outcome && !*outcome->failure)
         advance(request);
-        return;
-    }
-    Wire__Reply reply = reply_of(outcome ? WIRE__ORIGIN__ANSWER : WIRE__ORIGIN__UNAVAILABLE);
-    if (outcome) {
-        reply.failure = outcome->failure;
-        reply.no_compiler = true;
-    }
-    answer(request, reply);
+    else
+        answer(request, toolchain_refusal(outcome));
 }
 
 static void warm_up(struct request *request)
 {
     request->waiter.on_ready = on_toolchain_ready;
     toolchain_warm_up(request->toolchain, &request->waiter);
+    remote_wake(&request->server->remote);
 }
 
 static void look_up(uv_work_t *work)
@@ -176,10 +183,8 @@ static void on_looked_up(uv_work_t *work, int status)
                request->server->stopping || !has_compiler_of(request, lookup->record) ||
                lookup_is_outdated(lookup)) {
         advance(request);
-    } else if (toolchain_is_warm(toolchain)) {
-        compile(request);
     } else {
-        warm_up(request);
+        compile(request);
     }
 }
 
@@ -200,7 +205,7 @@ static void advance(struct request *request)
         Wire__Reply reply = reply_of(WIRE__ORIGIN__ANSWER);
         reply.compiler = toolchain->record;
         answer(request, reply);
-    } else if (!message->rejected && toolchain->settled &&
+    } else if (!message->rejected && !message->publishes_hit && toolchain->settled &&
                lookup_quickly(&server->storage, &request->arena, message, toolchain->compiler,
                               &entry)) {
         answer_hit(request, &entry, toolchain->record);
@@ -238,8 +243,7 @@ void request_start(struct request *request)
         return;
     }
     Wire__Reply reply = reply_of(WIRE__ORIGIN__ANSWER);
-    if (request->server->log_problem)
-        reply.note = (char *)request->server->log_problem;
+    reply.note = (char *)(request->server->log_problem ?: remote_problem(&request->arena, &request->server->remote) ?: "");
     reply.is_system_service = request->server->intake.kind == INTAKE_HANDED;
     tally_report(&request->server->storage, &request->arena, &reply);
     answer(request, reply);

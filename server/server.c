@@ -13,7 +13,12 @@
 #include "server/peer.h"
 #include "server/toolchain.h"
 
-enum { PEER_LIMIT = 4096 };
+enum {
+    PEER_LIMIT = 4096,
+    /* For uploads. Whoever sends a signal soon follows it with SIGKILL. */
+    DRAIN_MS = 5 * 60 * 1000,
+    SIGNALLED_DRAIN_MS = 10 * 1000,
+};
 
 /* The rank that started the daemon may be pinned to one core. Asking for every core leaves
  * whichever the job's cpuset allows. */
@@ -61,7 +66,8 @@ static void apply_settings(struct server *server)
     open_log(server);
 }
 
-/* The socket and the cache folder stay, since clients with others look for another daemon. */
+/* The socket, the cache folder and the remote stores stay, since clients with others look for
+ * another daemon. */
 static void reload(struct server *server)
 {
     notify(server, "RELOADING=1");
@@ -80,7 +86,7 @@ static void reload(struct server *server)
 }
 
 /* Clients that are waiting find the connection closed, and ask another daemon. */
-static void stop(struct server *server, const char *reason)
+static void stop_within(struct server *server, const char *reason, uint64_t drain_ms)
 {
     if (server->stopping)
         return;
@@ -93,6 +99,12 @@ static void stop(struct server *server, const char *reason)
         uv_close((uv_handle_t *)&server->signals[i], NULL);
     peers_close(server, false);
     toolchains_retire(server, 0);
+    remote_stop(&server->remote, drain_ms);
+}
+
+static void stop(struct server *server, const char *reason)
+{
+    stop_within(server, reason, DRAIN_MS);
 }
 
 void server_stop_if_displaced(struct server *server)
@@ -135,7 +147,7 @@ static void on_signal(uv_signal_t *handle, int number)
     if (number == SIGHUP)
         reload(handle->data);
     else
-        stop(handle->data, strsignal(number));
+        stop_within(handle->data, strsignal(number), SIGNALLED_DRAIN_MS);
 }
 
 int server_start(struct server *server)
@@ -164,6 +176,9 @@ void server_run(struct server *server)
     apply_settings(server);
     storage_open(&server->storage, &server->settings);
     storage_set_cap(&server->storage, server->loop, server->settings.max_size);
+    remote_init(&server->remote, server->loop, &server->settings, server->storage.counters);
+    if (server->remote.problem)
+        log_problem("%s", server->remote.problem);
     log_line("listening on %s, with %u workers and the cache in %s", server->intake.socket_path,
              server->worker_limit, server->storage.folder);
     notify(server, "READY=1");

@@ -1,6 +1,7 @@
 /* The daemon: its settings and its lifetime. */
 #pragma once
 
+#include "remote/remote.h"
 #include "server/failures.h"
 #include "server/intake.h"
 #include "server/storage.h"
@@ -10,6 +11,7 @@ struct server {
     struct arena settings_arena;
     struct settings settings;
     struct storage storage;
+    struct remote remote;
     const char *log_problem; /* for `accdctl stats`, since it cannot be logged */
     bool is_managed;         /* it tells systemd how it is, if that has asked */
 

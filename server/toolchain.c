@@ -238,6 +238,17 @@ void toolchain_warm_up(struct toolchain *toolchain, struct toolchain_waiter *wai
     start_parent(toolchain);
 }
 
+Wire__Reply toolchain_refusal(const Wire__Compiler *outcome)
+{
+    Wire__Reply reply = WIRE__REPLY__INIT;
+    reply.origin = outcome ? WIRE__ORIGIN__ANSWER : WIRE__ORIGIN__UNAVAILABLE;
+    if (outcome) {
+        reply.failure = outcome->failure;
+        reply.no_compiler = true;
+    }
+    return reply;
+}
+
 int toolchain_hire_worker(struct toolchain *toolchain)
 {
     int ends[2];

@@ -43,6 +43,8 @@ void toolchain_forget(struct toolchain *toolchain);
 bool toolchain_is_warm(const struct toolchain *toolchain);
 /* Starts the parent unless it is starting, and always calls back later. It must not be warm. */
 void toolchain_warm_up(struct toolchain *toolchain, struct toolchain_waiter *waiter);
+/* The answer to a request whose toolchain did not get warm. */
+Wire__Reply toolchain_refusal(const Wire__Compiler *outcome);
 /* For a warm parent that may be frozen. */
 void toolchain_kill_parent(struct toolchain *toolchain);
 /* A socket to a new worker of a warm toolchain, or a negative errno. */

@@ -1,0 +1,18 @@
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.75)
+
+sources_in(.)
+add_library(remote STATIC ${sources})
+target_link_libraries(remote PUBLIC counters manifest PkgConfig::UV PkgConfig::ZSTD)
+
+sources_in(http)
+add_library(accd-http MODULE ${sources})
+target_link_libraries(accd-http PRIVATE protocol PkgConfig::CURL PkgConfig::UV)
+target_link_options(accd-http PRIVATE -Wl,--exclude-libs,ALL)
+
+sources_in(tool)
+add_executable(accd-remote ${sources})
+target_link_libraries(accd-remote PRIVATE remote command_support PkgConfig::JANSSON)
+set_target_properties(accd-remote PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+add_dependencies(accd-remote accd-http)
+
+install(TARGETS accd-http accd-remote RUNTIME DESTINATION lib LIBRARY DESTINATION lib)
