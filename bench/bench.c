@@ -59,6 +59,7 @@ static void enter_own_folder(void)
     setenv("AMD_COMGR_CACHE", "0", 1);
     setenv("NVCC_APPEND_FLAGS", "-w -Xcompiler -w", 1);
     unsetenv("CUDA_CACHE_DISABLE");
+    unsetenv("ACCD_REMOTE");
 }
 
 static void run_part(const struct part *part)

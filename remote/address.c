@@ -27,6 +27,15 @@ static bool is_path(const char *text)
     return starts_with_any(text, STRINGS("/", "~/"));
 }
 
+/* Whether a URL that seems to end here may be in the middle of its password. */
+static bool may_be_in_password(const char *url, const char *rest)
+{
+    const char *at = strchr(rest, '@');
+    const char *next_url = strstr(rest, "://");
+    return scheme_length(url) > 0 && at && (!next_url || at < next_url) &&
+           url[scheme_length(url) + strcspn(url + scheme_length(url), ":/")] == ':';
+}
+
 /* A separator counts only before another store, so that a folder's name may have spaces. */
 static size_t store_length(const char *text)
 {
@@ -34,7 +43,9 @@ static size_t store_length(const char *text)
     for (;;) {
         length += strcspn(text + length, SEPARATORS);
         const char *next = text + length + strspn(text + length, SEPARATORS);
-        if (!*next || ((is_path(next) || scheme_length(next) > 0) && text[length - 1] != '='))
+        const bool is_store =
+            is_path(next) ? !may_be_in_password(text, next) : scheme_length(next) > 0;
+        if (!*next || (is_store && text[length - 1] != '='))
             return length;
         length = (size_t)(next - text);
     }

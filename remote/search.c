@@ -1,6 +1,6 @@
 #include "remote/search.h"
 
-#include "base/text.h"
+#include "base/log.h"
 #include "remote/bid.h"
 #include "remote/upload.h"
 
@@ -129,8 +129,10 @@ static void lose_patience(struct search *search)
     if (bid->state == BID_LOOKING || bid->state == BID_WAITING)
 
         remote_store_pause(bid->name.store, ACTION_GET, problem);
-    if (bid->state == BID_DOUBTING)
+    if (bid->state == BID_DOUBTING && !bid->name.store->doubts_claims) {
+        log_problem("the remote store %s has no leases, it seems", bid->name.store->address.shown);
         bid->name.store->doubts_claims = true;
+    }
     /* If the claim is this node's after all, others need its note. */
     if (bid->state == BID_CLAIMING || bid->state == BID_DOUBTING)
         search->lease = lease_hold(&bid->name);

@@ -72,6 +72,10 @@ install_hiprtc() {
     install_from_conda hiprtc hip-runtime-amd=6.3.3
 }
 
+install_seaweedfs() {
+    install_from_conda seaweedfs seaweedfs=4.18
+}
+
 # Where the machine has no hiprtc of its own, gets one if it can.
 provide_hiprtc() {
     if ! has_compiler "$1" gfx90a && install_hiprtc; then

@@ -32,7 +32,7 @@ set(gpu_tests ${sources})
 sources_in(cluster install openacc portable preload scenarios tools unit variants
            EXCEPT ${unsanitized} preload/caller.c scenarios/threaded_caller.c)
 add_executable(accd-tests ${gpu_tests} ${sources} support/faults.c support/mounts.c ../backends/prefix.c)
-target_link_libraries(accd-tests PRIVATE test_support cache gcc_offload m)
+target_link_libraries(accd-tests PRIVATE test_support cache gcc_offload remote m)
 list(JOIN sanitizer_link_options " " sanitizer_flags)
 target_compile_definitions(accd-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   SANITIZER_FLAGS="${sanitizer_flags}")

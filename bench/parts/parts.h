@@ -10,6 +10,7 @@
     X(starts, "The first hit")                              \
     X(misses, "Misses through the preload")                 \
     X(ranks, "64 cold ranks that want the same 20 kernels") \
+    X(cluster, "A store that nodes share")                  \
     X(crowd, "64 clients hitting")                          \
     X(entries, "A cache of 1,000,000 entries")              \
     X(directives, "`libaccd` and `accdctl compile`")        \

@@ -60,13 +60,14 @@ void answer_from_status(struct operation *operation, bool is_s3, long status, co
 {
     struct arena *arena = &operation->arena;
     const bool may_pass = status >= 500 || status == 408 || status == 429;
-    operation->answer = status / 100 == 2                            ? ANSWER_YES
-                        : means_no(operation->action, is_s3, status) ? ANSWER_NO
-                        : may_pass                                   ? ANSWER_FAILED
-                                                                     : ANSWER_REFUSED;
+    const char *s3_error = is_s3 && status / 100 != 2 ? s3_error_name(arena, body) : "";
+    const bool lacks_bucket = strstr(s3_error, "NoSuchBucket");
+    operation->answer = status / 100 == 2                                             ? ANSWER_YES
+                        : !lacks_bucket && means_no(operation->action, is_s3, status) ? ANSWER_NO
+                        : may_pass ? ANSWER_FAILED
+                                   : ANSWER_REFUSED;
     if (operation->answer == ANSWER_YES)
         return;
-    operation->problem = arena_printf(arena, "the server answers %ld%s", status,
-                                      is_s3 ? s3_error_name(arena, body) : "");
+    operation->problem = arena_printf(arena, "the server answers %ld%s", status, s3_error);
     operation->remedy = remedy_for(operation->action, is_s3, status);
 }

@@ -32,6 +32,7 @@ static void on_answer(void *asker, struct operation *operation)
 {
     struct outcome *outcome = asker;
     outcome->answered++;
+    uv_stop(uv_default_loop());
     outcome->yeses += operation->answer == ANSWER_YES;
     arena_adopt(outcome->arena, &operation->arena);
     if (!has_failed(outcome))
@@ -57,7 +58,7 @@ static const struct outcome *race(struct arena *arena, struct remote_store *stor
     for (unsigned i = 0; i < copies; i++)
         remote_store_ask(store, wish, on_answer, outcome);
     while (outcome->answered < copies && uv_is_active((uv_handle_t *)&timer))
-        uv_run(timer.loop, UV_RUN_ONCE);
+        uv_run(timer.loop, UV_RUN_DEFAULT);
     outcome->ms = (double)(uv_hrtime() - start_ns) / NS_PER_MS;
     if (outcome->answered < copies)
         outcome->last = (struct operation){.answer = ANSWER_FAILED,

@@ -35,10 +35,11 @@ void sandbox_enter(void)
     cr_assert_not_null(sandbox_root);
     umask(022);
     string_list unwanted = {0};
-    string_split(&test_arena,
-                 "ACCD_DISABLE ACCD_MAX_SIZE ACCD_WORKERS ACCD_TIME_LIMIT ACCD_MEMORY_LIMIT "
-                 "ACC_DEVICE_TYPE ACC_DEVICE_NUM CPATH XDG_CACHE_HOME",
-                 " ", &unwanted);
+    string_split(
+        &test_arena,
+        "ACCD_DISABLE ACCD_MAX_SIZE ACCD_WORKERS ACCD_TIME_LIMIT ACCD_MEMORY_LIMIT "
+        "ACCD_REMOTE ACCD_REMOTE_KEY_FILE ACC_DEVICE_TYPE ACC_DEVICE_NUM CPATH XDG_CACHE_HOME",
+        " ", &unwanted);
     FOR_EACH(name, unwanted)
         unsetenv(*name);
     setenv("ACCD_SOCKET", format("%s/run/socket", sandbox_root), 1);
