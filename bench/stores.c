@@ -25,7 +25,10 @@ static pid_t serve(struct arena *arena, const char *kind, int port)
               arena_printf(arena, "%d", port), NULL);
         _exit(EXIT_FAILURE);
     }
-    while (server > 0 && !command_succeeds(ACCDCTL " remote check | grep -q 'writing *ok'")) {
+    const char *is_ready =
+        arena_printf(arena, ACCDCTL " remote check | grep -q 'writing *ok' %s",
+                     equals(kind, "s3") ? "&& grep -q 'Registered Volume' s3/server.log" : "");
+    while (server > 0 && !command_succeeds(is_ready)) {
         if (waitpid(server, NULL, WNOHANG) != 0)
             return -1;
         usleep(POLL_MS * 1000);
