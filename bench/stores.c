@@ -27,7 +27,7 @@ static pid_t serve(struct arena *arena, const char *kind, int port)
     }
     const char *is_ready =
         arena_printf(arena, ACCDCTL " remote check | grep -q 'writing *ok' %s",
-                     equals(kind, "s3") ? "&& grep -q 'Registered Volume' s3/server.log" : "");
+                     equals(kind, "s3") ? "&& grep -q 'Registered Volume 7' s3/server.log" : "");
     while (server > 0 && !command_succeeds(is_ready)) {
         if (waitpid(server, NULL, WNOHANG) != 0)
             return -1;

@@ -99,7 +99,7 @@ void use_s3(void)
     setenv("AWS_ACCESS_KEY_ID", "test-id", 1);
     setenv("AWS_SECRET_ACCESS_KEY", "test-secret", 1);
     unsetenv("AWS_SESSION_TOKEN");
-    await(run("accdctl remote check | grep -q 'writing *ok' && grep -q 'Registered Volume' "
+    await(run("accdctl remote check | grep -q 'writing *ok' && grep -q 'Registered Volume 7' "
               "../s3/server.log")
               .status == 0);
 }
