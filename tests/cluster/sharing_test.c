@@ -33,9 +33,7 @@ static long long run_cold_job(void)
 
 static void expect_one_compile_for_each_kernel(void)
 {
-    cr_expect_eq(
-        run_cold_job(), KERNELS, "%s",
-        must_run("grep -v -e compiler: -e listening ../log; grep -v -e ^I ../s3/server.log"));
+    cr_expect_eq(run_cold_job(), KERNELS, "%s", must_run("cat ../log"));
     cr_expect_eq(counter_of_all_nodes("remote_hits"), (long long)(NODES - 1) * KERNELS);
     use_new_node();
     cr_expect_str_eq(origin_of("0.c --arch host -o later"), "hit");
