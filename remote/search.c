@@ -13,7 +13,7 @@ enum {
 struct search {
     struct arena arena;
     struct remote *remote;
-    struct query query;
+    struct remote_query query;
     struct seeker *seeker;
     struct survey **surveys; /* for each store; NULL if it was not asked */
     struct bid bid;
@@ -167,7 +167,7 @@ static void on_tick(uv_timer_t *tick)
         bid_tick(&search->bid);
 }
 
-struct search *search_start(struct remote *remote, const struct query *query,
+struct search *search_start(struct remote *remote, const struct remote_query *query,
                             uint64_t time_limit_ms, struct seeker *seeker)
 {
     if (remote->count == 0)
@@ -175,7 +175,7 @@ struct search *search_start(struct remote *remote, const struct query *query,
     remote_wake(remote);
     struct search *search = ARENA_OWNER(struct search);
     search->remote = remote;
-    search->query = query_copy(&search->arena, query);
+    search->query = remote_query_copy(&search->arena, query);
     search->seeker = seeker;
     search->surveys = ARENA_NEW(&search->arena, struct survey *, remote->count);
     search->bid.on_end = on_bid_ended;
@@ -190,7 +190,7 @@ struct search *search_start(struct remote *remote, const struct query *query,
     return search;
 }
 
-void search_publish(struct remote *remote, struct search *search, const struct query *query,
+void search_publish(struct remote *remote, struct search *search, const struct remote_query *query,
                     const Wire__Reply *reply)
 {
     remote_wake(remote);

@@ -16,10 +16,10 @@ struct seeker {
 struct search;
 
 /* Calls back later, or gives NULL if no store is worth asking. A time limit of 0 is none. */
-struct search *search_start(struct remote *remote, const struct query *query,
+struct search *search_start(struct remote *remote, const struct remote_query *query,
                             uint64_t time_limit_ms, struct seeker *seeker);
 /* Sends a result to every store that takes writes. `search` may be NULL. */
-void search_publish(struct remote *remote, struct search *search, const struct query *query,
+void search_publish(struct remote *remote, struct search *search, const struct remote_query *query,
                     const Wire__Reply *reply);
 /* Takes NULL too. Other nodes are told whether a compile has given nothing to share. */
 void search_end(struct search *search, bool was_unshareable);

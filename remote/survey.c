@@ -25,7 +25,7 @@ struct slot {
 struct survey {
     struct arena arena;
     struct remote_store *store;
-    struct query query;
+    struct remote_query query;
     void (*on_done)(void *asker); /* NULL once dropped */
     void *asker;
     struct survey_result result;
@@ -35,13 +35,14 @@ struct survey {
     unsigned checking;
 };
 
-struct query query_copy(struct arena *arena, const struct query *query)
+struct remote_query remote_query_copy(struct arena *arena, const struct remote_query *query)
 {
-    return (struct query){query->key, arena_strdup(arena, query->folder),
-                          arena_strdup(arena, query->program_folder)};
+    return (struct remote_query){query->key, arena_strdup(arena, query->folder),
+                                 arena_strdup(arena, query->program_folder)};
 }
 
-static bool fits_here(struct arena *arena, const struct query *query, Wire__Manifest *manifest)
+static bool fits_here(struct arena *arena, const struct remote_query *query,
+                      Wire__Manifest *manifest)
 {
     const Wire__Request request = {.folder = (char *)query->folder,
                                    .program_folder = (char *)query->program_folder};
@@ -175,12 +176,12 @@ static void ask_up_to(struct survey *survey, unsigned count)
     }
 }
 
-struct survey *survey_start(struct remote_store *store, const struct query *query,
+struct survey *survey_start(struct remote_store *store, const struct remote_query *query,
                             void (*on_done)(void *asker), void *asker)
 {
     struct survey *survey = ARENA_OWNER(struct survey);
     survey->store = store;
-    survey->query = query_copy(&survey->arena, query);
+    survey->query = remote_query_copy(&survey->arena, query);
     survey->on_done = on_done;
     survey->asker = asker;
     ask_up_to(survey, 1);

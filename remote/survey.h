@@ -5,13 +5,13 @@
 #include "remote/remote.h"
 
 /* What an entry must fit. */
-struct query {
+struct remote_query {
     struct digest key;
     const char *folder;
     const char *program_folder;
 };
 
-struct query query_copy(struct arena *arena, const struct query *query);
+struct remote_query remote_query_copy(struct arena *arena, const struct remote_query *query);
 
 struct survey_result {
     enum { SURVEY_RUNNING, SURVEY_FOUND, SURVEY_VACANT, SURVEY_FAILED } outcome;
@@ -22,7 +22,7 @@ struct survey_result {
 struct survey;
 
 /* Calls back once, later, unless it is dropped first. A failure pauses the store. */
-struct survey *survey_start(struct remote_store *store, const struct query *query,
+struct survey *survey_start(struct remote_store *store, const struct remote_query *query,
                             void (*on_done)(void *asker), void *asker);
 const struct survey_result *survey_result(const struct survey *survey);
 /* Whether it is this machine, and not the store, that is taking time. */

@@ -18,7 +18,7 @@ enum {
 struct upload {
     struct arena arena;
     struct upload_queue *queue;
-    struct query query;
+    struct remote_query query;
     Wire__Reply reply;
     int slot;
     struct lease *lease;
@@ -202,8 +202,8 @@ bool uploads_are_flowing(const struct remote_store *store)
            !(store->uploads && uv_is_active((uv_handle_t *)&store->uploads->rest));
 }
 
-void upload_add(struct remote_store *store, const struct query *query, const Wire__Reply *reply,
-                int slot, struct lease **lease)
+void upload_add(struct remote_store *store, const struct remote_query *query,
+                const Wire__Reply *reply, int slot, struct lease **lease)
 {
     if (store->address.is_read_only || !store->transport)
         return;
@@ -218,7 +218,7 @@ void upload_add(struct remote_store *store, const struct query *query, const Wir
     }
     struct upload *upload = ARENA_OWNER(struct upload);
     upload->queue = queue;
-    upload->query = query_copy(&upload->arena, query);
+    upload->query = remote_query_copy(&upload->arena, query);
     upload->reply.result = blob_copy(&upload->arena, reply->result);
     upload->reply.manifest = blob_copy(&upload->arena, reply->manifest);
     upload->reply.compile_us = reply->compile_us;

@@ -18,7 +18,7 @@ struct flight {
     struct server *server;
     struct toolchain *toolchain;
     struct digest name;
-    struct query query;
+    struct remote_query query;
     blob identity; /* of the compiler that the key names */
     Wire__Request request;
     enum flight_state state;
@@ -232,7 +232,7 @@ static struct flight *flight_new(const struct flight_plan *plan)
     flight->request.folder = arena_strdup(&flight->arena, plan->request->folder);
     flight->request.program_folder = arena_strdup(&flight->arena, plan->request->program_folder);
     flight->query =
-        (struct query){plan->key, flight->request.folder, flight->request.program_folder};
+        (struct remote_query){plan->key, flight->request.folder, flight->request.program_folder};
     flight->seeker = (struct seeker){on_found, on_missing};
     flight->is_boarding = true;
     flight->toolchain->flights++;

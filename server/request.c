@@ -65,7 +65,8 @@ static void answer_hit(struct request *request, const struct entry *entry, blob 
     if (message->publishes_hit)
         search_publish(
             &request->server->remote, NULL,
-            &(struct query){request->lookup.key, message->folder, message->program_folder}, &reply);
+            &(struct remote_query){request->lookup.key, message->folder, message->program_folder},
+            &reply);
 
     answer(request, reply);
 }
