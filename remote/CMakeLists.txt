@@ -3,6 +3,10 @@ pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.75)
 sources_in(.)
 add_library(remote STATIC ${sources})
 target_link_libraries(remote PUBLIC counters manifest PkgConfig::UV PkgConfig::ZSTD)
+if(sanitizer_link_options)
+  # The library below finds the sanitizer in the program that loads it.
+  target_link_options(remote INTERFACE -rdynamic)
+endif()
 
 sources_in(http)
 add_library(accd-http MODULE ${sources})

@@ -2,6 +2,8 @@
 
 enum {
     NOTE_SIZE_LIMIT = 1024,
+    /* A note may seem to be missing while it is being replaced. */
+    MISSING_NOTE_LIMIT = 3,
     SHORTEST_POLL_MS = 20,
     /* A waiter is late by about half of one pause, and each pause is this part of its wait. */
     POLL_FRACTION = 3,
@@ -24,6 +26,7 @@ void bid_stop(struct bid *bid)
 {
     forget(&bid->claim);
     forget(&bid->poll);
+    forget(&bid->second_poll);
     bid->state = BID_IDLE;
 }
 
@@ -82,14 +85,16 @@ static void claim(struct bid *bid);
 static void on_note(void *asker, struct operation *operation)
 {
     struct bid *bid = asker;
-    bid->poll = NULL;
+    forget(&bid->poll);
+    forget(&bid->second_poll);
+    bid->missing_notes = operation->answer == ANSWER_NO ? bid->missing_notes + 1 : 0;
     const Remote__Note *note = open_note(bid, operation);
     bid->has_good_note = note != NULL;
     if (note)
         follow_note(bid, note);
     else if (bid->state == BID_LOOKING)
         claim(bid);
-    else if (bid->state == BID_WAITING && operation->answer == ANSWER_NO)
+    else if (bid->state == BID_WAITING && bid->missing_notes >= MISSING_NOTE_LIMIT)
         end(bid, BID_OVER);
     else
         poll_later(bid);
@@ -101,7 +106,9 @@ static void read_note(struct bid *bid)
     const struct operation reading = {.action = ACTION_GET,
                                       .name = lease_note_name(&arena, &bid->name),
                                       .size_limit = NOTE_SIZE_LIMIT};
-    bid->poll = remote_store_ask(bid->name.store, reading, on_note, bid);
+    bid->polled_ms = now_ms(bid);
+    *(bid->poll ? &bid->second_poll : &bid->poll) =
+        remote_store_ask(bid->name.store, reading, on_note, bid);
 }
 
 static void on_claimed(void *asker, struct operation *operation)
@@ -147,8 +154,11 @@ bool bid_is_at_ease(const struct bid *bid)
 void bid_tick(struct bid *bid)
 {
     const bool polls = bid->state >= BID_CLAIMING && bid->state <= BID_WAITING;
+    const uint64_t due_ms =
+        bid->poll ? bid->polled_ms + bid->name.store->remote->timeout_ms / 3 : bid->next_poll_ms;
+
     if (bid->state == BID_WAITING && now_ms(bid) - bid->renewed_ms >= LEASE_LIFE_MS)
         end(bid, BID_OVER);
-    else if (polls && !bid->poll && now_ms(bid) >= bid->next_poll_ms)
+    else if (polls && !bid->second_poll && now_ms(bid) >= due_ms)
         read_note(bid);
 }

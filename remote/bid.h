@@ -22,6 +22,9 @@ struct bid {
     bool has_good_note; /* from the latest poll */
     struct errand *claim;
     struct errand *poll;
+    struct errand *second_poll; /* so that one slow answer does not end the wait */
+    unsigned missing_notes;     /* in a row */
+    uint64_t polled_ms;
     uint64_t started_ms;
     uint64_t next_poll_ms;
     uint64_t renewed_ms; /* when the note was last seen to change */

@@ -1,6 +1,7 @@
 #include "remote/remote.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
 
@@ -9,7 +10,13 @@
 #include "base/text.h"
 #include "remote/layout.h"
 
-enum { FIRST_PAUSE_MS = 500, LONGEST_PAUSE_MS = 30 * 1000, DRAIN_POLL_MS = 2 };
+enum {
+    FIRST_PAUSE_MS = 500,
+    LONGEST_PAUSE_MS = 30 * 1000,
+    DRAIN_MS = 5 * 60 * 1000,
+    HURRIED_DRAIN_MS = 10 * 1000,
+    DRAIN_POLL_MS = 2,
+};
 
 static void on_errand_answered(struct operation *operation)
 {
@@ -96,26 +103,40 @@ static void probe(uv_timer_t *timer);
 /* At a random time, so that nodes do not come back all at once. */
 static void probe_later(struct remote_store *store, const char *problem)
 {
-    store->problem = arena_strdup(&store->arena, problem);
+    snprintf(store->problem, sizeof store->problem, "%s", problem);
     uv_timer_start(&store->probe_timer, probe, store->pause_ms + uv_hrtime() % store->pause_ms, 0);
     if (store->pause_ms * 2 <= LONGEST_PAUSE_MS)
         store->pause_ms *= 2;
 }
 
+uint64_t remote_store_round_trip_limit_ms(const struct remote_store *store)
+{
+    return store->remote->timeout_ms /
+           (store->address.is_read_only ? 1 : REMOTE_ROUND_TRIPS_OF_MISS);
+}
+
+static void resume(struct remote_store *store)
+{
+    if (store->is_paused)
+        log_line("the remote store %s is back", store->address.shown);
+    store->is_paused = store->answers_late = false;
+    uv_timer_stop(&store->probe_timer);
+}
+
 static void on_probed(void *asker, struct operation *operation)
 {
     struct remote_store *store = asker;
-    const struct remote *remote = store->remote;
-    const bool reads = operation->action == ACTION_GET;
-    if (uv_now(remote->loop) - store->probe_started_ms > remote->timeout_ms) {
-        probe_later(store, "it does not answer in time");
-    } else if (reads && operation->answer != ANSWER_NO) {
+    if (!store->is_paused)
+        return;
+    const uint64_t taken_ms = uv_now(store->remote->loop) - store->probe_started_ms;
+    store->answers_late = operation->action == ACTION_CLAIM || operation->answer == ANSWER_NO;
+    if (!store->answers_late)
         probe_later(store, operation->answer == ANSWER_YES ? "it has objects that nobody wrote"
                                                            : operation->problem);
-    } else {
-        store->problem = NULL;
-        log_line("the remote store %s is back", store->address.shown);
-    }
+    else if (taken_ms > remote_store_round_trip_limit_ms(store))
+        probe_later(store, "it is too slow for ACCD_REMOTE_TIMEOUT, so misses do not wait for it");
+    else
+        resume(store);
 }
 
 static void ask_probe(struct remote_store *store, void (*on_answer)(void *, struct operation *))
@@ -136,7 +157,6 @@ static void probe(uv_timer_t *timer)
 {
     struct remote_store *store = CONTAINER_OF(timer, struct remote_store, probe_timer);
     const char *problem = remote_store_prepare(store);
-    store->problem = "it has failed, and is being tried again";
     if (problem)
         probe_later(store, problem);
     else
@@ -145,8 +165,9 @@ static void probe(uv_timer_t *timer)
 
 void remote_store_pause(struct remote_store *store, enum action action, const char *problem)
 {
-    if (store->problem)
+    if (store->is_paused)
         return;
+    store->is_paused = true;
     log_problem("doing without the remote store %s: %s", store->address.shown, problem);
     store->probe_action = action;
     probe_later(store, problem);
@@ -154,8 +175,8 @@ void remote_store_pause(struct remote_store *store, enum action action, const ch
 
 void remote_store_praise(struct remote_store *store)
 {
-    if (!store->problem)
-        store->pause_ms = FIRST_PAUSE_MS;
+    resume(store);
+    store->pause_ms = FIRST_PAUSE_MS;
 }
 
 void remote_init(struct remote *remote, uv_loop_t *loop, const struct settings *settings,
@@ -181,7 +202,7 @@ void remote_wake(struct remote *remote)
 {
     for (struct remote_store *store = remote->stores; store < remote->stores + remote->count;
          store++) {
-        if (store->transport || store->problem)
+        if (store->transport || store->is_paused)
             continue;
         const char *problem = remote_store_prepare(store);
         uv_update_time(remote->loop);
@@ -202,10 +223,11 @@ static void on_drain_tick(uv_timer_t *timer)
     uv_timer_stop(timer);
 }
 
-void remote_stop(struct remote *remote, uint64_t patience_ms)
+void remote_stop(struct remote *remote, bool is_hurried)
 {
+    remote->is_hurried = is_hurried;
     remote->is_stopping = true;
-    remote->drain_end_ms = uv_now(remote->loop) + patience_ms;
+    remote->drain_end_ms = uv_now(remote->loop) + (is_hurried ? HURRIED_DRAIN_MS : DRAIN_MS);
     uv_timer_init(remote->loop, &remote->drain);
     if (remote->count > 0)
         uv_timer_start(&remote->drain, on_drain_tick, DRAIN_POLL_MS, DRAIN_POLL_MS);
@@ -214,9 +236,13 @@ void remote_stop(struct remote *remote, uint64_t patience_ms)
 const char *remote_problem(struct arena *arena, const struct remote *remote)
 {
     for (const struct remote_store *store = remote->stores; store < remote->stores + remote->count;
-         store++)
-        if (store->problem)
+         store++) {
+        if (store->is_paused)
             return arena_printf(arena, "doing without the remote store %s: %s",
                                 store->address.shown, store->problem);
+        if (*store->upload_problem)
+            return arena_printf(arena, "cannot publish to %s: %s", store->address.shown,
+                                store->upload_problem);
+    }
     return remote->problem;
 }

@@ -8,16 +8,25 @@
 #include "remote/seal.h"
 #include "remote/transport.h"
 
+enum {
+    REMOTE_PROBLEM_SIZE = 512,
+    /* For the entry, the note and the claim. */
+    REMOTE_ROUND_TRIPS_OF_MISS = 3,
+};
+
 struct remote_store {
     struct remote *remote;
     struct address address;
-    struct arena arena; /* of the credentials and the problem */
+    struct arena arena; /* of the credentials */
     struct credentials credentials;
     struct seal seal;
     const char *key_file;        /* NULL until the seal is loaded */
     struct transport *transport; /* NULL until the store is prepared */
 
-    const char *problem; /* why it is paused, or NULL */
+    bool is_paused;
+    bool answers_late; /* so it may still be asked, by those who do not wait */
+    char problem[REMOTE_PROBLEM_SIZE];
+    char upload_problem[REMOTE_PROBLEM_SIZE]; /* of the latest upload, or empty */
     enum action probe_action;
     uv_timer_t probe_timer;
     uint64_t probe_started_ms;
@@ -39,6 +48,7 @@ struct remote {
 
     unsigned duties; /* uploads and leases that are not finished */
     bool is_stopping;
+    bool is_hurried; /* it will not be there when a store that is down recovers */
     uv_timer_t drain;
     uint64_t drain_end_ms;
 };
@@ -48,8 +58,8 @@ void remote_init(struct remote *remote, uv_loop_t *loop, const struct settings *
                  struct counters *counters);
 /* Gets each store ready for the first miss, if that has not been done. */
 void remote_wake(struct remote *remote);
-/* Keeps the loop running while there are duties, but no longer than this. */
-void remote_stop(struct remote *remote, uint64_t patience_ms);
+/* Keeps the loop running while there are duties, for a bounded time. */
+void remote_stop(struct remote *remote, bool is_hurried);
 /* What keeps a store from being used, or NULL. */
 const char *remote_problem(struct arena *arena, const struct remote *remote);
 
@@ -57,8 +67,10 @@ const char *remote_problem(struct arena *arena, const struct remote *remote);
 const char *remote_store_prepare(struct remote_store *store);
 /* Does nothing to a paused store. The probe repeats the kind of action that has failed. */
 void remote_store_pause(struct remote_store *store, enum action action, const char *problem);
-/* The store has served well, so that its next pause may be short. */
+/* The store has served well, which ends any pause and makes the next one short. */
 void remote_store_praise(struct remote_store *store);
+/* The longest that lets a miss finish in time. */
+uint64_t remote_store_round_trip_limit_ms(const struct remote_store *store);
 /* A name that no object has. */
 const char *remote_store_unused_name(struct arena *arena, const struct remote_store *store);
 

@@ -25,7 +25,7 @@ struct search {
     uint64_t deadline_ms;
     unsigned waits;
     bool is_counted;
-    bool is_missing;
+    bool is_surveying;
 };
 
 static const struct survey_result *result_of(const struct search *search, size_t store)
@@ -38,25 +38,50 @@ static void report_missing(struct search *search)
 {
     bid_stop(&search->bid);
     uv_timer_stop(&search->tick);
-    search->is_missing = true;
+    search->is_surveying = false;
     search->seeker->on_missing(search->seeker);
 }
 
-/* The leases are those of the first store that can be written. */
+static bool offers_lease(const struct search *search, size_t i)
+{
+    const struct remote_store *store = &search->remote->stores[i];
+    return result_of(search, i)->outcome == SURVEY_VACANT && !store->is_paused &&
+           uploads_are_flowing(store);
+}
+
+static bool is_awaited(const struct search *search, size_t i)
+{
+    return result_of(search, i)->outcome == SURVEY_RUNNING && !search->remote->stores[i].is_paused;
+}
+
+static bool is_checking(const struct search *search, size_t i)
+{
+    return search->surveys[i] && survey_is_checking(search->surveys[i]);
+}
+
+/* The first store of which it holds, or NULL. */
+static struct remote_store *find_store(const struct search *search,
+                                       bool (*holds)(const struct search *, size_t))
+{
+    for (size_t i = 0; i < search->remote->count; i++)
+        if (holds(search, i))
+            return &search->remote->stores[i];
+    return NULL;
+}
+
 static void start_bid(struct search *search)
 {
-    struct lease_name *name = &search->bid.name;
-    for (size_t i = 0; i < search->remote->count && search->waits < VAIN_WAIT_LIMIT; i++) {
-        struct remote_store *store = &search->remote->stores[i];
-        const struct survey_result *result = result_of(search, i);
-        if (result->outcome != SURVEY_VACANT || store->problem || !uploads_are_flowing(store))
-            continue;
-        if (name->store != store || name->slot != result->slot)
-            *name = (struct lease_name){store, search->query.key, result->slot};
-        bid_start(&search->bid);
+    struct remote_store *store = find_store(search, offers_lease);
+    search->is_surveying = false;
+    if (!store || search->waits >= VAIN_WAIT_LIMIT) {
+        report_missing(search);
         return;
     }
-    report_missing(search);
+    struct lease_name *name = &search->bid.name;
+    const unsigned slot = result_of(search, (size_t)(store - search->remote->stores))->slot;
+    if (name->store != store || name->slot != slot)
+        *name = (struct lease_name){store, search->query.key, slot};
+    bid_start(&search->bid);
 }
 
 static void drop_surveys(struct search *search)
@@ -70,35 +95,35 @@ static void drop_surveys(struct search *search)
 static void on_surveyed(void *asker)
 {
     struct search *search = asker;
-    bool is_running = false;
     for (size_t i = 0; i < search->remote->count; i++) {
         const struct survey_result *result = result_of(search, i);
-        is_running |= result->outcome == SURVEY_RUNNING;
         if (result->outcome != SURVEY_FOUND || !search->seeker)
             continue;
         struct seeker *seeker = search->seeker;
         search->seeker = NULL;
+        search->is_surveying = false;
+        bid_stop(&search->bid);
         uv_timer_stop(&search->tick);
         remote_store_praise(&search->remote->stores[i]);
         lease_release(&search->lease, LEASE_ABANDONED);
         seeker->on_found(seeker, &result->reply);
         return;
     }
-    if (!is_running && search->seeker && !search->is_missing)
+    if (search->is_surveying && !find_store(search, is_awaited))
         start_bid(search);
 }
 
 static bool start_surveys(struct search *search)
 {
     drop_surveys(search);
-    bool has_asked = false;
     for (size_t i = 0; i < search->remote->count; i++) {
         struct remote_store *store = &search->remote->stores[i];
-        if (!store->problem)
-            search->surveys[i] = survey_start(store, &search->query, on_surveyed, search);
-        has_asked |= !store->problem;
+        if (store->is_paused && !store->answers_late)
+            continue;
+        search->surveys[i] = survey_start(store, &search->query, on_surveyed, search);
+        search->is_surveying = true;
     }
-    return has_asked;
+    return search->is_surveying;
 }
 
 static void on_bid_ended(struct bid *bid)
@@ -116,19 +141,26 @@ static void on_bid_ended(struct bid *bid)
         report_missing(search);
 }
 
+static const char too_slow[] = "it does not answer in time";
+
+static void pause_awaited_stores(struct search *search)
+{
+    for (struct remote_store *store; (store = find_store(search, is_awaited));) {
+        counters_add(search->remote->counters, COUNTER_remote_failures, 1);
+        remote_store_pause(store, ACTION_GET, too_slow);
+    }
+}
+
 static void lose_patience(struct search *search)
 {
-    struct remote *remote = search->remote;
     struct bid *bid = &search->bid;
-    const char *problem = "it does not answer in time";
-    for (size_t i = 0; i < remote->count; i++)
-        if (result_of(search, i)->outcome == SURVEY_RUNNING)
-            remote_store_pause(&remote->stores[i], ACTION_GET, problem);
+    pause_awaited_stores(search);
+    counters_add(search->remote->counters, COUNTER_remote_failures, !search->is_surveying);
     if (bid->state == BID_CLAIMING)
-        remote_store_pause(bid->name.store, ACTION_CLAIM, problem);
+        remote_store_pause(bid->name.store, ACTION_CLAIM, too_slow);
     if (bid->state == BID_LOOKING || bid->state == BID_WAITING)
 
-        remote_store_pause(bid->name.store, ACTION_GET, problem);
+        remote_store_pause(bid->name.store, ACTION_GET, too_slow);
     if (bid->state == BID_DOUBTING && !bid->name.store->doubts_claims) {
         log_problem("the remote store %s has no leases, it seems", bid->name.store->address.shown);
         bid->name.store->doubts_claims = true;
@@ -136,16 +168,7 @@ static void lose_patience(struct search *search)
     /* If the claim is this node's after all, others need its note. */
     if (bid->state == BID_CLAIMING || bid->state == BID_DOUBTING)
         search->lease = lease_hold(&bid->name);
-    counters_add(remote->counters, COUNTER_remote_failures, 1);
     report_missing(search);
-}
-
-static bool is_checking(const struct search *search)
-{
-    for (size_t i = 0; i < search->remote->count; i++)
-        if (search->surveys[i] && survey_is_checking(search->surveys[i]))
-            return true;
-    return false;
 }
 
 static void on_tick(uv_timer_t *tick)
@@ -154,14 +177,21 @@ static void on_tick(uv_timer_t *tick)
     if (search->bid.has_waited && !search->is_counted)
         counters_add(search->remote->counters, COUNTER_remote_waits, 1);
     search->is_counted |= search->bid.has_waited;
+    const int64_t timeout_ms = (int64_t)search->remote->timeout_ms;
     if (bid_is_at_ease(&search->bid))
-        search->patience_ms = (int64_t)search->remote->timeout_ms;
-    else if (!is_checking(search))
+        search->patience_ms = timeout_ms;
+    else if (!find_store(search, is_checking))
         search->patience_ms -= TICK_MS;
+    /* A store that hangs must leave time for the lease of one that does not. */
+    if (search->is_surveying && search->patience_ms <= timeout_ms / 2 &&
+        find_store(search, offers_lease))
+        pause_awaited_stores(search);
+
     if (uv_now(tick->loop) >= search->deadline_ms)
         report_missing(search);
+    else if (search->is_surveying && !find_store(search, is_awaited))
+        start_bid(search);
     else if (search->patience_ms <= 0)
-
         lose_patience(search);
     else
         bid_tick(&search->bid);
@@ -186,7 +216,7 @@ struct search *search_start(struct remote *remote, const struct remote_query *qu
         return NULL;
     }
     uv_timer_init(remote->loop, &search->tick);
-    uv_timer_start(&search->tick, on_tick, TICK_MS, TICK_MS);
+    uv_timer_start(&search->tick, on_tick, find_store(search, is_awaited) ? TICK_MS : 0, TICK_MS);
     return search;
 }
 

@@ -1,5 +1,6 @@
 #include "remote/upload.h"
 
+#include <stdio.h>
 #include <utlist.h>
 
 #include "base/log.h"
@@ -24,6 +25,7 @@ struct upload {
     struct lease *lease;
     unsigned attempts;
     bool is_last_attempt;
+    bool was_refused;
 
     struct survey *survey;
     uv_work_t work;
@@ -68,7 +70,7 @@ static void finish(struct upload *upload, enum lease_end end)
 static void on_rest_tick(uv_timer_t *timer)
 {
     struct upload_queue *queue = CONTAINER_OF(timer, struct upload_queue, rest);
-    if (uv_now(timer->loop) < queue->rest_end_ms && !queue->store->remote->is_stopping)
+    if (uv_now(timer->loop) < queue->rest_end_ms && !queue->store->remote->is_hurried)
         return;
     uv_timer_stop(timer);
     run_queue(queue);
@@ -89,13 +91,14 @@ static void fail(struct upload *upload, const char *problem, bool may_pass)
 {
     struct upload_queue *queue = upload->queue;
     log_problem("cannot publish to %s: %s", queue->store->address.shown, problem);
+    snprintf(queue->store->upload_problem, REMOTE_PROBLEM_SIZE, "%s", problem);
     if (!may_pass) {
         finish(upload, LEASE_UNSHAREABLE);
         return;
     }
     queue->running--;
     DL_APPEND(queue->waiting, upload);
-    /* A daemon that is exiting does not try all its uploads on a store that is down. */
+    /* A daemon in a hurry does not try all its uploads on a store that is down. */
     const bool gives_up = upload->is_last_attempt && queue->rest_ms > 0;
     struct upload *next;
     DL_FOREACH_SAFE(queue->waiting, upload, next) {
@@ -109,17 +112,33 @@ static void fail(struct upload *upload, const char *problem, bool may_pass)
     start_rest(queue);
 }
 
+static void succeed(struct upload *upload)
+{
+    upload->queue->rest_ms = 0;
+    upload->queue->store->upload_problem[0] = '\0';
+    finish(upload, LEASE_PUBLISHED);
+}
+
+static void start_sealing(struct upload *upload);
+
 static void on_put(void *asker, struct operation *operation)
 {
     struct upload *upload = asker;
+    struct remote_store *store = upload->queue->store;
+    if (operation->answer == ANSWER_REFUSED && !upload->was_refused) {
+        /* The credentials may have been renewed. */
+        upload->was_refused = true;
+        remote_store_prepare(store);
+        start_sealing(upload);
+        return;
+    }
     if (operation->answer != ANSWER_YES) {
         upload->slot = UPLOAD_ANY_SLOT;
         fail(upload, operation->problem, operation->answer == ANSWER_FAILED);
         return;
     }
-    counters_add(upload->queue->store->remote->counters, COUNTER_remote_uploads, 1);
-    upload->queue->rest_ms = 0;
-    finish(upload, LEASE_PUBLISHED);
+    counters_add(store->remote->counters, COUNTER_remote_uploads, 1);
+    succeed(upload);
 }
 
 static void seal_entry(uv_work_t *work)
@@ -161,8 +180,7 @@ static void on_surveyed(void *asker)
     if (result.outcome == SURVEY_FAILED) {
         fail(upload, upload->queue->store->problem, true);
     } else if (result.outcome == SURVEY_FOUND) {
-        upload->queue->rest_ms = 0;
-        finish(upload, LEASE_PUBLISHED);
+        succeed(upload);
     } else {
         upload->slot = (int)result.slot;
         start_sealing(upload);
@@ -177,7 +195,7 @@ static void run_queue(struct upload_queue *queue)
         DL_DELETE(queue->waiting, upload);
         queue->running++;
         upload->attempts++;
-        upload->is_last_attempt = queue->store->remote->is_stopping;
+        upload->is_last_attempt = queue->store->remote->is_hurried;
         if (upload->slot == UPLOAD_ANY_SLOT)
             upload->survey = survey_start(queue->store, &upload->query, on_surveyed, upload);
         else

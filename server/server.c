@@ -13,12 +13,7 @@
 #include "server/peer.h"
 #include "server/toolchain.h"
 
-enum {
-    PEER_LIMIT = 4096,
-    /* For uploads. Whoever sends a signal soon follows it with SIGKILL. */
-    DRAIN_MS = 5 * 60 * 1000,
-    SIGNALLED_DRAIN_MS = 10 * 1000,
-};
+enum { PEER_LIMIT = 4096 };
 
 /* The rank that started the daemon may be pinned to one core. Asking for every core leaves
  * whichever the job's cpuset allows. */
@@ -86,7 +81,7 @@ static void reload(struct server *server)
 }
 
 /* Clients that are waiting find the connection closed, and ask another daemon. */
-static void stop_within(struct server *server, const char *reason, uint64_t drain_ms)
+static void stop(struct server *server, const char *reason)
 {
     if (server->stopping)
         return;
@@ -99,12 +94,7 @@ static void stop_within(struct server *server, const char *reason, uint64_t drai
         uv_close((uv_handle_t *)&server->signals[i], NULL);
     peers_close(server, false);
     toolchains_retire(server, 0);
-    remote_stop(&server->remote, drain_ms);
-}
-
-static void stop(struct server *server, const char *reason)
-{
-    stop_within(server, reason, DRAIN_MS);
+    remote_stop(&server->remote, server->is_signalled);
 }
 
 void server_stop_if_displaced(struct server *server)
@@ -144,10 +134,12 @@ static void on_tick(uv_timer_t *tick)
 
 static void on_signal(uv_signal_t *handle, int number)
 {
-    if (number == SIGHUP)
-        reload(handle->data);
+    struct server *server = handle->data;
+    server->is_signalled = number != SIGHUP;
+    if (server->is_signalled)
+        stop(server, strsignal(number));
     else
-        stop_within(handle->data, strsignal(number), SIGNALLED_DRAIN_MS);
+        reload(server);
 }
 
 int server_start(struct server *server)

@@ -20,6 +20,7 @@ struct server {
     uv_signal_t signals[3];
     uint64_t last_busy_ms;
     bool stopping;
+    bool is_signalled; /* and so SIGKILL may soon follow */
 
     struct peer *peers; /* the one that was answered longest ago comes first */
     unsigned peer_count;

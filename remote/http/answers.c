@@ -7,7 +7,8 @@
 void answer_from_error(struct operation *operation, CURLcode code, const char *message)
 {
     operation->answer = ANSWER_FAILED;
-    operation->problem = *message ? message : curl_easy_strerror(code);
+    /* libcurl quotes a malformed proxy with its password. */
+    operation->problem = *message && !strchr(message, '@') ? message : curl_easy_strerror(code);
     operation->remedy =
         code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE
             ? "Use the host name on the certificate, and name its authority with '|ca-file=FILE'."

@@ -112,6 +112,10 @@ int verb_prune(int argc, char **argv)
                    arguments.plan.is_dry_run ? "would remove" : "removed", totals.removed,
                    (double)totals.removed_bytes / (1 << 20), totals.leftovers, totals.kept,
                    (double)totals.kept_bytes / (1 << 20));
+        if (totals.keys == 0 && !totals.problem)
+            output_message(arena_printf(
+                &arena, "accd: warning: %s is not a store's own folder, or has never been used\n",
+                *folder));
         if (totals.problem) {
             output_message(arena_printf(&arena, "accd: error: %s\n", totals.problem));
             status = EXIT_FAILURE;

@@ -1,6 +1,5 @@
 #include "remote/tool/trials.h"
 
-#include <inttypes.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -11,7 +10,7 @@ enum {
     /* Over the 1 MiB at which nginx stops by default. */
     OBJECT_SIZE = 2 << 20,
     RACERS = 4,
-    SHORTEST_SAFE_KEY = 16,
+    SHORTEST_SAFE_KEY = 32,
 };
 
 /* In the arena, since an answer may come after it was given up on. */
@@ -122,17 +121,21 @@ static struct trial try_reading(struct arena *arena, struct remote_store *store)
         stat(arena_printf(arena, "%s/%s", store->address.place, store->seal.folder), &status) < 0)
         return (struct trial){.detail = "nothing has been published there with this key",
                               .remedy = "Check the folder's name, and use its publisher's key."};
-    const uint64_t timeout_ms = store->remote->timeout_ms;
-    /* A miss has two round trips to make. */
-    const bool is_quick = 2 * outcome->ms <= (double)timeout_ms;
-    return (struct trial){.is_ok = is_quick,
-                          .detail = arena_printf(arena, "a round trip takes %.1f ms", outcome->ms),
-                          .remedy = is_quick
-                                        ? NULL
-                                        : arena_printf(arena,
-                                                       "Raise ACCD_REMOTE_TIMEOUT from %" PRIu64
-                                                       " ms to several round trips.",
-                                                       timeout_ms)};
+    const bool is_quick = outcome->ms <= (double)remote_store_round_trip_limit_ms(store);
+    const bool is_folder = store->address.kind == ADDRESS_FOLDER;
+    struct trial trial = {.is_ok = is_quick,
+                          .detail = arena_printf(arena, "a round trip takes %.1f ms", outcome->ms)};
+    if (!is_quick)
+        trial.remedy = arena_printf(arena, "Raise ACCD_REMOTE_TIMEOUT to %.0fms or more.",
+                                    2 * REMOTE_ROUND_TRIPS_OF_MISS * outcome->ms);
+    else if (is_folder && strpbrk(store->address.place, ",;"))
+        trial.remedy = "This is taken as one folder. Each store must start with '/' or a scheme, "
+                       "after a space or a comma.";
+    else if (!is_folder && store->address.is_read_only)
+        trial.remedy = arena_printf(
+            arena, "A wrong path or key would look the same: the store should have %s/.",
+            store->seal.folder);
+    return trial;
 }
 
 static struct trial try_writing(struct arena *arena, struct remote_store *store)

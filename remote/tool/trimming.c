@@ -85,6 +85,7 @@ static void list_key_folder(struct trimming *trimming, const char *folder)
 {
     const int fd = open_folder(trimming, folder);
     AUTO_CLOSEDIR DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    trimming->totals.keys += listing != NULL;
     if (!listing && errno != ENOTDIR && errno != ELOOP)
         note_problem(trimming, "list", folder);
     for (const struct dirent *entry; listing && (entry = readdir(listing));)

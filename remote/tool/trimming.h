@@ -10,6 +10,7 @@ struct trim_plan {
 };
 
 struct trim_totals {
+    unsigned keys;
     uint64_t removed, removed_bytes;
     uint64_t kept, kept_bytes;
     uint64_t leftovers;  /* leases and drafts that were removed */

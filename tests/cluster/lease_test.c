@@ -168,3 +168,15 @@ Test(lease, a_waiter_that_cannot_see_the_result_yet_compiles_its_own)
     finish_gated_compile(waiter, 1);
     cr_expect_eq(counter("misses"), 1);
 }
+
+Test(lease, a_store_that_hangs_leaves_time_for_the_leases_of_another)
+{
+    kill(use_nginx(""), SIGSTOP);
+    use_folder();
+    setenv("ACCD_REMOTE", NGINX_URL "/accd|read-only ~/shared", 1);
+    setenv("ACCD_REMOTE_TIMEOUT", "4s", 1);
+    const struct contest contest = start_contest();
+    finish_waiters(&contest);
+    finish_gated_compile(contest.holder, 1);
+    cr_expect_eq(waiters_compiles(), 0);
+}

@@ -161,3 +161,29 @@ Test(outage, an_object_that_goes_while_it_is_read_is_a_miss)
         use_new_node();
     }
 }
+
+Test(outage, uploads_go_on_with_a_renewed_token)
+{
+    use_nginx("location /guarded/ { dav_methods PUT MKCOL DELETE; set $asked "
+              "$request_method$http_authorization;"
+              " if ($asked ~ '^[^G].*old$') { return 401; } }");
+    put_file("token", "token = old\n");
+    setenv("ACCD_REMOTE", NGINX_URL "/guarded|credentials=~/work/token", 1);
+    expect_origin(1, "miss");
+    await(strstr(must_run("accdctl stats"), "the server answers 401"));
+    put_file("token", "token = new\n");
+    expect_origin(2, "miss");
+    await(counter("remote_uploads") == 1);
+    const char *stats = must_run("accdctl stats");
+    expect_lacks(stats, "cannot publish");
+}
+
+Test(outage, a_daemon_that_goes_idle_outlasts_a_short_outage)
+{
+    setenv("ACCD_REMOTE", NGINX_URL "/accd", 1);
+    setenv("ACCD_IDLE_TIMEOUT", "300ms", 1);
+    expect_origin(1, "miss");
+    await(count_in_log("stopping: idle") > 0 && count_in_log("cannot publish") > 3);
+    use_nginx("");
+    await(stored_objects().count == 1);
+}

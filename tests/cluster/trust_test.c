@@ -173,6 +173,10 @@ Test(trust, credentials_reach_the_store_and_nothing_else)
     expect_refusal(NGINX_URL "/bearer|credentials=~/work/bare", "is not 'NAME = VALUE'");
     expect_refusal(NGINX_URL "/moved|credentials=~/work/bearer", "answers 307");
     cr_expect_eq(count_requests(" /accd/"), 0);
+    unsetenv("no_proxy");
+    unsetenv("NO_PROXY");
+    setenv("http_proxy", "http://ana:hunter2/x@127.0.0.1:9", 1);
+    expect_refusal(NGINX_URL "/accd", "proxy");
 }
 
 Test(trust, tls_is_verified_and_connections_are_kept)

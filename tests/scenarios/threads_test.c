@@ -43,3 +43,21 @@ Test(threads, look_ups_overlap_with_stores_and_evictions)
     cr_expect_gt(counter("hits"), 0);
     cr_expect_gt(counter("evictions"), 0);
 }
+
+Test(threads, uploads_overlap_with_checks_of_fetched_entries)
+{
+    enum { CLIENTS = 4 };
+    setenv("ACCD_REMOTE", format("%s/shared", sandbox_root), 1);
+    setenv("ACCD_REMOTE_TIMEOUT", "30s", 1);
+    /* Nothing stays in the local cache. */
+    setenv("ACCD_MAX_SIZE", "1", 1);
+    put_file("k.c", "#include <stddef.h>\nsize_t value = VALUE;\n");
+    pid_t clients[CLIENTS];
+    for (int i = 0; i < CLIENTS; i++)
+        clients[i] = start("for i in $(seq 10); do accdctl compile k.c -DVALUE=%d$((i / 4)) "
+                           "--arch host -o k%d.so 2>>notes || exit; done",
+                           i + 1, i);
+    for (int i = 0; i < CLIENTS; i++)
+        cr_expect_eq(finish(clients[i]), 0);
+    cr_expect_gt(counter("remote_hits"), 0);
+}
