@@ -6,6 +6,7 @@
 #define INSTALLED_DAEMON "bin/accd"
 #define INSTALLED_SYSTEM_SERVICE "lib/accd-system"
 #define INSTALLED_WORKER "lib/accd-worker"
+#define INSTALLED_INSPECTOR "lib/accd-inspect"
 #define INSTALLED_PRELOAD "lib/libaccd-preload.so"
 #define INSTALLED_OFFLOAD_CLIENT "lib/libaccd-offload.so"
 #define INSTALLED_START_OBJECT "lib/accd-start.o"

@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "base/settings.h"
 
-static int prepare(const char *folder)
+int location_prepare(const char *folder)
 {
     const int r = folder_create_private(folder);
     if (r < 0)
@@ -24,12 +24,13 @@ int location_choose(struct arena *arena, const struct settings *settings, const 
     /* Once the system service has made the user a folder, all their daemons share it. */
     if (!wanted && settings->suits_system &&
         access(*ret_folder = settings_system_cache_folder(arena, settings, geteuid()), W_OK) == 0 &&
-        prepare(*ret_folder) == 0)
+        location_prepare(*ret_folder) == 0)
         return 0;
     const char *caches = settings_xdg_folder(arena, "XDG_CACHE_HOME", ".cache");
     int r = -ENOENT;
     if (wanted || caches)
-        r = prepare(*ret_folder = wanted ? wanted : arena_printf(arena, "%s/accd", caches));
+        r = location_prepare(*ret_folder =
+                                 wanted ? wanted : arena_printf(arena, "%s/accd", caches));
     if (wanted && r != -EREMOTE)
         return r;
 
@@ -38,8 +39,9 @@ int location_choose(struct arena *arena, const struct settings *settings, const 
     const uint64_t name = fnv_add_string(FNV_START, wanted);
     for (size_t i = 0; i < COUNT_OF(local_roots) && r < 0; i++) {
         *ret_folder = arena_printf(arena, "%s/accd-%u", local_roots[i], geteuid());
-        if ((r = prepare(*ret_folder)) == 0)
-            r = prepare(*ret_folder = arena_printf(arena, "%s/cache-%" PRIx64, *ret_folder, name));
+        if ((r = location_prepare(*ret_folder)) == 0)
+            r = location_prepare(*ret_folder =
+                                     arena_printf(arena, "%s/cache-%" PRIx64, *ret_folder, name));
     }
     return r;
 }

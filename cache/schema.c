@@ -30,6 +30,71 @@ static const char *const migrations[SCHEMA_VERSION] = {
     " DELETE FROM payloads WHERE id = old.id; END;"
     "CREATE TABLE compilers ("
     " name BLOB PRIMARY KEY, checksum BLOB NOT NULL, record BLOB NOT NULL);",
+
+    /* No entry is rewritten. The earlier ones have no name or recipe, and are of kind 0. */
+    "ALTER TABLE entries ADD COLUMN kind INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE entries ADD COLUMN hits INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE entries ADD COLUMN made_ns INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE entries ADD COLUMN failed INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE entries ADD COLUMN name TEXT;"
+    "ALTER TABLE entries ADD COLUMN source_hash INTEGER;"
+    "ALTER TABLE entries ADD COLUMN job_hash INTEGER;"
+    "CREATE INDEX entries_by_name ON entries (name) WHERE name IS NOT NULL;"
+    "CREATE INDEX entries_by_source ON entries (source_hash, job_hash)"
+    " WHERE source_hash IS NOT NULL;"
+    "ALTER TABLE totals ADD COLUMN cleared_ns INTEGER NOT NULL DEFAULT 0;"
+    /* Sums for each toolchain and architecture. */
+    "CREATE TABLE kinds ("
+    " id INTEGER PRIMARY KEY, toolchain TEXT NOT NULL, arch TEXT NOT NULL,"
+    " entries INTEGER NOT NULL DEFAULT 0, bytes INTEGER NOT NULL DEFAULT 0,"
+    " hits INTEGER NOT NULL DEFAULT 0, remote_hits INTEGER NOT NULL DEFAULT 0,"
+    " misses INTEGER NOT NULL DEFAULT 0, saved_us INTEGER NOT NULL DEFAULT 0);"
+    "INSERT INTO kinds (id, toolchain, arch, entries, bytes)"
+    " SELECT 0, '', '', entries, bytes FROM totals;"
+    "CREATE TRIGGER entry_counted AFTER INSERT ON entries BEGIN"
+    " UPDATE kinds SET entries = entries + 1, bytes = bytes + new.size WHERE id = new.kind; END;"
+    "CREATE TRIGGER entry_discounted AFTER DELETE ON entries BEGIN"
+    " UPDATE kinds SET entries = entries - 1, bytes = bytes - old.size WHERE id = old.kind;"
+    " DELETE FROM recipes WHERE id = old.id; END;"
+    "CREATE TRIGGER entry_hit AFTER UPDATE OF hits ON entries BEGIN"
+    " UPDATE kinds SET hits = hits + new.hits - old.hits,"
+    " saved_us = saved_us + (new.hits - old.hits) * new.compile_us WHERE id = new.kind; END;"
+    /* A recipe is part of its entry's size. Header sets and their texts are shared, count once,
+     * and go with their last user. */
+    "CREATE TABLE recipes ("
+    " id INTEGER PRIMARY KEY, headers BLOB, checksum BLOB NOT NULL, recipe BLOB NOT NULL);"
+    "CREATE INDEX recipes_by_headers ON recipes (headers) WHERE headers IS NOT NULL;"
+    "CREATE TABLE parts ("
+    " id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, size INTEGER NOT NULL,"
+    " data BLOB NOT NULL);"
+    "CREATE TABLE members (owner INTEGER, part INTEGER, PRIMARY KEY (owner, part)) WITHOUT ROWID;"
+    "CREATE INDEX members_by_part ON members (part);"
+    "CREATE TRIGGER part_added AFTER INSERT ON parts BEGIN"
+    " UPDATE totals SET bytes = bytes + new.size; END;"
+    "CREATE TRIGGER part_removed AFTER DELETE ON parts BEGIN"
+    " UPDATE totals SET bytes = bytes - old.size; END;"
+    "CREATE TRIGGER recipe_removed AFTER DELETE ON recipes WHEN old.headers IS NOT NULL"
+    " AND NOT EXISTS (SELECT 1 FROM recipes WHERE headers = old.headers) BEGIN"
+    " DELETE FROM members WHERE owner = (SELECT id FROM parts WHERE digest = old.headers);"
+    " DELETE FROM parts WHERE digest = old.headers; END;"
+    "CREATE TRIGGER member_removed AFTER DELETE ON members"
+    " WHEN NOT EXISTS (SELECT 1 FROM members WHERE part = old.part) BEGIN"
+    " DELETE FROM parts WHERE id = old.part; END;"
+    /* The history, which counts against the cap too. */
+    "CREATE TABLE events ("
+    " id INTEGER PRIMARY KEY, at_ns INTEGER NOT NULL, count INTEGER NOT NULL,"
+    " record BLOB NOT NULL);"
+    "CREATE TRIGGER event_added AFTER INSERT ON events BEGIN"
+    " UPDATE totals SET bytes = bytes + length(new.record) + 24; END;"
+    "CREATE TRIGGER event_removed AFTER DELETE ON events BEGIN"
+    " UPDATE totals SET bytes = bytes - length(old.record) - 24; END;"
+    "CREATE TABLE departures ("
+    " id INTEGER PRIMARY KEY, key BLOB NOT NULL, facts BLOB NOT NULL, cause INTEGER NOT NULL);"
+    "CREATE INDEX departures_by_key ON departures (key);"
+    "CREATE TRIGGER departure_added AFTER INSERT ON departures BEGIN"
+    " UPDATE totals SET bytes = bytes + 48; END;"
+    "CREATE TRIGGER departure_removed AFTER DELETE ON departures BEGIN"
+    " UPDATE totals SET bytes = bytes - 48; END;",
 };
 
 int schema_errno(int status)
@@ -61,6 +126,15 @@ int schema_errno(int status)
     }
 }
 
+const char *schema_describe(int error)
+{
+    if (error == -EPROTONOSUPPORT)
+        return "a newer version of accd made it";
+    if (error == -EPERM)
+        return "it belongs to another user, or others can write to it";
+    return error == -EUCLEAN ? "the database is malformed" : strerror(-error);
+}
+
 static int execute(sqlite3 *db, const char *sql)
 {
     return schema_errno(sqlite3_exec(db, sql, NULL, NULL, NULL));
@@ -77,7 +151,8 @@ static int open_database(const char *folder, int flags, int patience_ms, sqlite3
         sqlite3_busy_timeout(db, patience_ms);
         /* A power cut may lose the latest entries, which costs only a compile. */
         r = execute(db, "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 0;"
-                        "PRAGMA secure_delete = OFF; PRAGMA cache_size = -1024;");
+                        "PRAGMA secure_delete = OFF; PRAGMA cache_size = -1024;"
+                        "PRAGMA temp_store = MEMORY;");
     }
     if (r < 0)
         sqlite3_close(db);
@@ -123,7 +198,8 @@ static int migrate(const char *folder)
         r = execute(db, arena_printf(&arena, "BEGIN IMMEDIATE; %s PRAGMA user_version = %d; COMMIT",
                                      migrations[version], version + 1));
     if (r == 0)
-        r = execute(db, "SELECT 1 FROM entries, payloads, totals, compilers LIMIT 0");
+        r = execute(db, "SELECT 1 FROM entries, payloads, totals, compilers, kinds, recipes, parts,"
+                        " members, events, departures LIMIT 0");
     close_untouched(db);
     return r;
 }

@@ -4,7 +4,7 @@
 #include <sqlite3.h>
 
 #define SCHEMA_FILE_NAME "cache.db"
-enum { SCHEMA_VERSION = 1 };
+enum { SCHEMA_VERSION = 2 };
 
 /* Creates the database or brings it up to date; a malformed one is set aside. Returns 0,
  * -EPROTONOSUPPORT if a newer accd made it, or another negative errno. */
@@ -15,3 +15,5 @@ int schema_connect(const char *folder, int patience_ms, sqlite3 **ret);
 void schema_set_aside(const char *folder);
 /* An SQLite status as 0 or a negative errno; -EUCLEAN means that the file is malformed. */
 int schema_errno(int status);
+/* In words, an error from choosing the cache's folder or using its database. */
+const char *schema_describe(int error);

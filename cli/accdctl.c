@@ -1,9 +1,9 @@
 /* accdctl: picks the command. */
 #include <argp.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/text.h"
+#include "cli/output.h"
 #include "cli/verbs.h"
 
 const char *argp_program_version = "accdctl " ACCD_VERSION;
@@ -11,7 +11,7 @@ const char *argp_program_version = "accdctl " ACCD_VERSION;
 #define VERBS(X)                                              \
     X(compile, "Compile device source to a loadable module")  \
     X(run, "Run a command with its run-time compiles cached") \
-    X(stats, "Show what the cache holds and has saved")
+    INSPECT_VERBS(X)
 
 struct invocation {
     int (*run)(int argc, char **argv);
@@ -56,9 +56,5 @@ int main(int argc, char **argv)
     struct invocation invocation = {0};
     argp_err_exit_status = EXIT_USAGE;
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &invocation);
-    const int status = invocation.run(argc - invocation.at, argv + invocation.at);
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
-    perror("accdctl: cannot write the output");
-    return EXIT_FAILURE;
+    return output_finish(invocation.run(argc - invocation.at, argv + invocation.at));
 }

@@ -73,7 +73,8 @@ static bool try_entry(struct lookup *lookup, struct store *store, int folder_fd,
     const int loaded = storage_check(storage, store_load(store, &arena, &lookup->key, &entry));
     Wire__Manifest *manifest =
         loaded > 0 ? message_unpack(&arena, &wire__manifest__descriptor, entry.manifest) : NULL;
-    if (!manifest && loaded >= 0 && storage_check(storage, store_remove(store, entry.id)) > 0)
+    if (!manifest && loaded >= 0 &&
+        storage_check(storage, store_remove(store, &entry.id, 1, CAUSE(DAMAGED))) > 0)
         counters_add(storage->counters, COUNTER_damaged, 1);
     const enum manifest_state state =
         manifest && stamps_match_beside_program(lookup->request->program_folder, manifest)
@@ -84,8 +85,8 @@ static bool try_entry(struct lookup *lookup, struct store *store, int folder_fd,
 
     /* Either write makes this the entry that the next quick lookup offers. */
     if (state == MANIFEST_RESTAMPED)
-        storage_count_evictions(storage, store_put(store, &lookup->key, manifest, entry.result,
-                                                   entry.compile_us, storage->max_size));
+        storage_count_evictions(
+            storage, store_restamp(store, &lookup->key, &entry.id, manifest, storage->max_size));
     else if (entry.checked_ns != lookup->latest_checked_ns)
         storage_check(storage, store_mark_checked(store, entry.id));
     lookup->entry = entry;

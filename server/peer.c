@@ -8,18 +8,22 @@
 #include "protocol/frame.h"
 #include "server/channel.h"
 #include "server/request.h"
+#include "server/tally.h"
 
 struct peer {
     struct arena arena;
     struct channel channel;
     struct server *server;
     struct request *request;
+    int64_t asked_ns;
+    int64_t offered_entry; /* the id of its latest answer, if that was a hit */
     struct peer *prev, *next;
 };
 
 static void on_message(struct channel *channel, blob payload)
 {
     struct peer *peer = CONTAINER_OF(channel, struct peer, channel);
+    peer->asked_ns = clock_ns(CLOCK_MONOTONIC);
     if (peer->request || channel_has_backlog(channel) ||
         !(peer->request = request_new(peer->server, peer, payload)))
         channel_close(channel, -EBADMSG);
@@ -77,11 +81,19 @@ bool peers_make_room(struct server *server)
 
 const Wire__Request *peer_take_request(struct peer *peer, struct arena *arena, blob payload)
 {
-    return channel_take_message(&peer->channel, arena, &wire__request__descriptor, payload);
+    const Wire__Request *request =
+        channel_take_message(&peer->channel, arena, &wire__request__descriptor, payload);
+    if (request && request->rejected && peer->offered_entry)
+        storage_take_back_use(&peer->server->storage, peer->offered_entry);
+    return request;
 }
 
 void peer_reply(struct peer *peer, const Wire__Reply *reply)
 {
+    struct storage *storage = &peer->server->storage;
+    const bool is_local_hit = reply->origin == WIRE__ORIGIN__HIT && !reply->is_remote;
+    peer->offered_entry = is_local_hit ? storage->latest_use : 0;
+    tally_latency(storage, reply, clock_ns(CLOCK_MONOTONIC) - peer->asked_ns);
     peer->request = NULL;
     peer->server->last_busy_ms = uv_now(peer->server->loop);
     DL_DELETE(peer->server->peers, peer);

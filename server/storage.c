@@ -9,15 +9,7 @@
 
 /* Readers wait only while another process recovers the log. */
 enum { READER_PATIENCE_MS = 200, WRITER_PATIENCE_MS = 2000 };
-
-static const char *describe(int error)
-{
-    if (error == -EPROTONOSUPPORT)
-        return "a newer version of accd made it";
-    if (error == -EPERM)
-        return "it belongs to another user, or others can write to it";
-    return strerror(-error);
-}
+enum { PENDING_EVENT_LIMIT = 1024 };
 
 static ino_t database_inode(const struct storage *storage)
 {
@@ -37,7 +29,7 @@ void storage_open(struct storage *storage, const struct settings *settings)
     storage->database_inode = database_inode(storage);
     if (r < 0) {
         storage->problem = arena_printf(&storage->arena, "cannot use the cache in %s: %s",
-                                        storage->folder, describe(r));
+                                        storage->folder, schema_describe(r));
         log_problem("%s", storage->problem);
     }
 }
@@ -63,7 +55,7 @@ bool storage_is_replaced(const struct storage *storage)
 int storage_check(struct storage *storage, int result)
 {
     if (result < 0 && result != -EFBIG)
-        log_problem("%s: %s", storage->database_path, describe(result));
+        log_problem("%s: %s", storage->database_path, schema_describe(result));
     if (result == -EUCLEAN && !storage_is_replaced(storage))
         schema_set_aside(storage->folder);
     return result;
@@ -100,9 +92,25 @@ void storage_return(struct storage *storage, struct store *store)
 void storage_note_use(struct storage *storage, int64_t entry_id)
 {
     struct use_batch *batch = &storage->pending;
+    struct entry_use use = {entry_id, clock_ns(CLOCK_REALTIME), 1};
     if (batch->uses.count > 0 && batch->uses.items[batch->uses.count - 1].id == entry_id)
-        batch->uses.count--;
-    PUSH(&batch->arena, batch->uses, (struct entry_use){entry_id, clock_ns(CLOCK_REALTIME)});
+        use.hits += batch->uses.items[--batch->uses.count].hits;
+    PUSH(&batch->arena, batch->uses, use);
+    storage->latest_use = entry_id;
+}
+
+void storage_take_back_use(struct storage *storage, int64_t entry_id)
+{
+    PUSH(&storage->pending.arena, storage->pending.uses, (struct entry_use){entry_id, 0, -1});
+}
+
+void storage_note_event(struct storage *storage, const Stored__Event *event)
+{
+    struct use_batch *batch = &storage->pending;
+    if (batch->events.count >= PENDING_EVENT_LIMIT)
+        return;
+    const blob record = message_pack(&batch->arena, &event->base);
+    PUSH(&batch->arena, batch->events, (struct noted_event){clock_ns(CLOCK_REALTIME), record});
 }
 
 struct use_batch storage_take_uses(struct storage *storage)
@@ -112,10 +120,21 @@ struct use_batch storage_take_uses(struct storage *storage)
     return batch;
 }
 
+static int write_events(struct storage *storage, struct store *store, const struct use_batch *batch)
+{
+    int r = sql_begin(store);
+    for (size_t i = 0; i < batch->events.count && r == 0; i++)
+        r = history_repeat_event(store, batch->events.items[i].at_ns,
+                                 batch->events.items[i].record);
+    return sql_finish(store, r < 0 ? r : store_evict(store, storage->max_size));
+}
+
 void storage_write_uses(struct storage *storage, struct store *store, struct use_batch *batch)
 {
     if (store && batch->uses.count > 0)
         storage_check(storage, store_mark_used(store, batch->uses.items, batch->uses.count));
+    if (store && batch->events.count > 0)
+        storage_count_evictions(storage, write_events(storage, store, batch));
     arena_release(&batch->arena);
     *batch = (struct use_batch){0};
 }
@@ -123,16 +142,24 @@ void storage_write_uses(struct storage *storage, struct store *store, struct use
 void storage_keep(struct storage *storage, struct arena *arena, const struct digest *key,
                   const Wire__Request *request, Wire__Reply *reply, struct use_batch *uses)
 {
-    (void)request;
     const Wire__Manifest *manifest =
         message_unpack(arena, &wire__manifest__descriptor, reply->manifest);
+    const struct label label = recipe_label(arena, request, reply);
+    struct recipe recipe;
+    const struct addition addition = {.key = key,
+                                      .manifest = manifest,
+                                      .result = reply->result,
+                                      .compile_us = reply->compile_us,
+                                      .is_remote = reply->is_remote,
+                                      .label = &label,
+                                      .recipe =
+                                          recipe_of(arena, request, &recipe) ? &recipe : NULL};
     struct store *store = storage_borrow(storage);
     /* Eviction must know of the latest hits. */
     storage_write_uses(storage, store, uses);
     int r = -EIO;
     if (store && manifest)
-        r = storage_count_evictions(storage, store_put(store, key, manifest, reply->result,
-                                                       reply->compile_us, storage->max_size));
+        r = storage_count_evictions(storage, store_put(store, &addition, storage->max_size));
     storage_return(storage, store);
 
     if (r == -EFBIG) {
@@ -173,7 +200,9 @@ static void do_chore(uv_work_t *work)
 static void free_chore(uv_work_t *work, int status)
 {
     (void)status;
-    arena_release_owner(&CONTAINER_OF(work, struct chore, work)->arena);
+    struct chore *chore = CONTAINER_OF(work, struct chore, work);
+    chore->storage->chores_finished++;
+    arena_release_owner(&chore->arena);
 }
 
 static void queue_chore(struct storage *storage, uv_loop_t *loop, struct chore plan)
@@ -183,13 +212,20 @@ static void queue_chore(struct storage *storage, uv_loop_t *loop, struct chore p
     plan.storage = storage;
     plan.compiler = blob_copy(&plan.arena, plan.compiler);
     *chore = plan;
+    storage->chores_queued++;
     uv_queue_work(loop, &chore->work, do_chore, free_chore);
 }
 
 void storage_flush_uses(struct storage *storage, uv_loop_t *loop)
 {
-    if (storage->pending.uses.count > 0)
+    if (storage->pending.uses.count > 0 || storage->pending.events.count > 0)
         queue_chore(storage, loop, (struct chore){.uses = storage_take_uses(storage)});
+    struct store_totals totals;
+    if (storage->recent.entries && store_get_totals(storage->reader, &totals) == 0 &&
+        totals.cleared_ns != storage->cleared_ns) {
+        storage->cleared_ns = totals.cleared_ns;
+        recent_clear(&storage->recent);
+    }
 }
 
 void storage_save_compiler(struct storage *storage, uv_loop_t *loop, const struct digest *name,

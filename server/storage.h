@@ -10,10 +10,16 @@
 #include "cache/store.h"
 #include "server/recent.h"
 
-/* Uses that are not yet in the database. */
+struct noted_event {
+    int64_t at_ns;
+    blob record;
+};
+
+/* Uses and events that are not yet in the database. */
 struct use_batch {
     struct arena arena;
     VECTOR(struct entry_use) uses;
+    VECTOR(struct noted_event) events;
 };
 
 struct storage {
@@ -29,6 +35,9 @@ struct storage {
     uv_mutex_t spares_lock;
     VECTOR(struct store *) spares;
     struct use_batch pending;
+    int64_t latest_use; /* the entry's id */
+    uint64_t chores_queued, chores_finished;
+    int64_t cleared_ns; /* as last seen */
 
     struct settings settings; /* as they were when it was opened */
     uv_work_t retry;
@@ -55,7 +64,12 @@ void storage_keep(struct storage *storage, struct arena *arena, const struct dig
 
 /* For the loop's thread. */
 void storage_note_use(struct storage *storage, int64_t entry_id);
+/* For a hit that the client turned down. */
+void storage_take_back_use(struct storage *storage, int64_t entry_id);
+/* Tells `accdctl why` of a request that made no entry. */
+void storage_note_event(struct storage *storage, const Stored__Event *event);
 struct use_batch storage_take_uses(struct storage *storage);
+/* Also frees the copies of entries that `accdctl clear` has removed. */
 void storage_flush_uses(struct storage *storage, uv_loop_t *loop);
 void storage_save_compiler(struct storage *storage, uv_loop_t *loop, const struct digest *name,
                            blob record);

@@ -2,9 +2,21 @@
 
 #include "base/log.h"
 
-static void count(struct counters *counters, const Wire__Reply *reply, int64_t amount)
+/* COUNTER_COUNT if the reply does not count. */
+static enum counter outcome_of(const Wire__Reply *reply)
+{
+    if (reply->origin == WIRE__ORIGIN__HIT)
+        return reply->is_remote ? COUNTER_remote_hits : COUNTER_hits;
+    if (reply->origin == WIRE__ORIGIN__MISS)
+        return COUNTER_misses;
+    return reply->origin == WIRE__ORIGIN__BYPASS ? COUNTER_bypasses : COUNTER_COUNT;
+}
+
+/* COUNTER_COUNT unless it is a bypass. */
+static enum counter reason_of(const Wire__Reply *reply)
 {
     static const enum counter by_reason[] = {
+        [WIRE__BYPASS__BYPASS_NONE] = COUNTER_COUNT,
         [WIRE__BYPASS__CLOCK] = COUNTER_bypass_clock,
         [WIRE__BYPASS__SIDE_EFFECT] = COUNTER_bypass_side_effect,
         [WIRE__BYPASS__UNSTABLE_INPUT] = COUNTER_bypass_unstable_input,
@@ -12,19 +24,40 @@ static void count(struct counters *counters, const Wire__Reply *reply, int64_t a
         [WIRE__BYPASS__TOO_LARGE] = COUNTER_bypass_too_large,
         [WIRE__BYPASS__NO_STORE] = COUNTER_bypass_no_store,
     };
-    if (reply->origin == WIRE__ORIGIN__HIT) {
-        counters_add(counters, reply->is_remote ? COUNTER_remote_hits : COUNTER_hits, amount);
-        counters_add(counters, COUNTER_saved_us, amount * (int64_t)(reply->compile_us & INT64_MAX));
-    } else if (reply->origin == WIRE__ORIGIN__MISS) {
-        counters_add(counters, COUNTER_misses, amount);
-    } else if (reply->origin == WIRE__ORIGIN__BYPASS) {
-        counters_add(counters, COUNTER_bypasses, amount);
-        if (reply->bypass > 0 && (size_t)reply->bypass < COUNT_OF(by_reason))
-            counters_add(counters, by_reason[reply->bypass], amount);
-    } else {
+    return reply->origin == WIRE__ORIGIN__BYPASS && (size_t)reply->bypass < COUNT_OF(by_reason)
+               ? by_reason[reply->bypass]
+               : COUNTER_COUNT;
+}
+
+static void count(struct counters *counters, const Wire__Reply *reply, int64_t amount)
+{
+    if (outcome_of(reply) == COUNTER_COUNT)
         return;
-    }
     counters_add(counters, COUNTER_requests, amount);
+    counters_add(counters, outcome_of(reply), amount);
+    if (reply->origin == WIRE__ORIGIN__HIT)
+        counters_add(counters, COUNTER_saved_us, amount * (int64_t)(reply->compile_us & INT64_MAX));
+    if (reason_of(reply) != COUNTER_COUNT)
+        counters_add(counters, reason_of(reply), amount);
+}
+
+/* A miss that is stored has its event with its entry. */
+static void note_event(struct storage *storage, const Wire__Request *request,
+                       const Wire__Reply *reply)
+{
+    const enum counter reason = reason_of(reply);
+    if (reason == COUNTER_COUNT && !*reply->failure)
+        return;
+    AUTO_ARENA struct arena arena = {0};
+    const struct label label = recipe_label(&arena, request, reply);
+    /* Without its time, it equals the other events of its kind, and they count as one. */
+    Stored__Event event = history_event_of(&label, 0);
+    Stored__Finding *finding =
+        *reply->failure ? history_finding(&arena, CAUSE(FAILURE), "", reply->failure)
+                        : history_finding(&arena, CAUSE(BYPASS), counter_name(reason), reply->note);
+    event.findings = &finding;
+    event.n_findings = 1;
+    storage_note_event(storage, &event);
 }
 
 static void log_request(const struct server *server, const Wire__Request *request,
@@ -54,7 +87,14 @@ void tally_reply(struct server *server, const Wire__Request *request, const Wire
                                          [WIRE__ORIGIN__ANSWER] = "no compiler",
                                          [WIRE__ORIGIN__UNAVAILABLE] = "left to the client"};
     count(server->storage.counters, reply, 1);
+    note_event(&server->storage, request, reply);
     log_request(server, request, reply->is_remote ? "remote hit" : events[reply->origin], reply);
+}
+
+void tally_latency(struct storage *storage, const Wire__Reply *reply, int64_t elapsed_ns)
+{
+    if (outcome_of(reply) != COUNTER_COUNT)
+        counters_add_latency(storage->counters, outcome_of(reply), elapsed_ns / NS_PER_US);
 }
 
 void tally_report(struct storage *storage, struct arena *arena, Wire__Reply *reply)
@@ -79,6 +119,11 @@ void tally_report(struct storage *storage, struct arena *arena, Wire__Reply *rep
         counter->value =
             is_size ? sizes[i - COUNTER_COUNT].value : counters_get(storage->counters, i);
     }
+    storage_flush_uses(storage, uv_default_loop());
+    Stored__Backlog backlog = STORED__BACKLOG__INIT;
+    backlog.queued = storage->chores_queued;
+    backlog.finished = storage->chores_finished;
+    reply->findings = message_pack(arena, &backlog.base);
     reply->cache_folder = (char *)storage->folder;
     if (storage->problem)
         reply->note = (char *)storage->problem;

@@ -143,7 +143,8 @@ Test(command, the_manual_has_every_setting_and_counter)
     const char *manual = get_file(SOURCE_FOLDER "/docs/operation.md").data;
     expect_contains(manual, must_run("accd --settings"));
     string_list names = {0};
-    string_split(&test_arena, must_run("accdctl stats --json | cut -sd'\"' -f2"), "\n", &names);
+    string_split(&test_arena, must_run("accdctl stats --json | grep '^  \"' | cut -d'\"' -f2"),
+                 "\n", &names);
     cr_assert_gt(names.count, 8);
     FOR_EACH(name, names)
         cr_expect(strstr(manual, format("`%s`", *name)), "the manual lacks %s", *name);

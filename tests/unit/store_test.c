@@ -59,7 +59,7 @@ Test(store, it_agrees_with_a_model_of_least_recent_use)
             continue;
         }
         model[i].value = random_bytes(&random, 1 + random_below(&random, 6000));
-        int evicted = store_put(store, &key, &no_inputs, model[i].value, 0, CAP);
+        int evicted = store_put(store, &(struct addition){&key, &no_inputs, model[i].value}, CAP);
         for (evictions += evicted; evicted > 0; evicted--) {
             size_t oldest = i;
             for (size_t j = 0; j < KEYS; j++)
@@ -80,7 +80,8 @@ Test(store, no_flipped_bit_gives_a_wrong_result)
     const blob values[] = {random_bytes(&random, 9000), random_bytes(&random, 300)};
     struct store *store = open_store();
     for (size_t i = 0; i < COUNT_OF(keys); i++)
-        cr_assert_eq(store_put(store, &keys[i], &no_inputs, values[i], 0, UINT32_MAX), 0);
+        cr_assert_eq(
+            store_put(store, &(struct addition){&keys[i], &no_inputs, values[i]}, UINT32_MAX), 0);
     store_close(store);
     const struct text intact = get_file(SCHEMA_FILE_NAME);
     int misses = 0;
@@ -111,9 +112,8 @@ Test(store, entries_are_compressed_and_variants_are_bounded)
     manifest.n_inputs = 1;
     for (int i = 0; i < 2 * STORE_VARIANT_LIMIT; i++) {
         input.path = format("%d.h", i);
-        cr_assert_eq(store_put(store, &key, &manifest, blob_of(format("%100000d", i), 100000), 0,
-                               UINT32_MAX),
-                     0);
+        const struct addition addition = {&key, &manifest, blob_of(format("%100000d", i), 100000)};
+        cr_assert_eq(store_put(store, &addition, UINT32_MAX), 0);
     }
     struct store_totals totals;
     cr_assert_eq(store_get_totals(store, &totals), 0);

@@ -1,0 +1,24 @@
+/* The cache that a command works on. The daemon says which that is, since under the system service
+ * the user's own settings do not. */
+#pragma once
+
+#include "base/settings.h"
+#include "cache/catalog.h"
+#include "inspect/display.h"
+
+struct session {
+    const struct settings *settings;
+    const Wire__Reply *daemon; /* its answer to STATS; NULL if there is no daemon to be had */
+    const char *folder;
+    bool is_folder_usable;
+    uint64_t max_size;   /* UINT64_MAX for none */
+    struct store *store; /* NULL if there is a `problem` */
+    const char *problem;
+};
+
+const struct session *session_open(void);
+/* The same, for a command that is of no use without the database. */
+struct store *session_need_store(void);
+void session_close(void);
+/* Returns a store function's result, unless that is an error, which ends the command. */
+int must(int result);
