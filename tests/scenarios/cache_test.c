@@ -1,8 +1,7 @@
 /* A hit is what the compiler would produce now. */
 #include <signal.h>
-#include <sqlite3.h>
 
-#include "tests/support/modules.h"
+#include "tests/tools/asking.h"
 
 SANDBOX_SUITE(cache);
 
@@ -316,20 +315,11 @@ EVERY_TARGET_TEST(cache, errors_are_cached_with_their_logs)
     expect_compile(arch, "k.c", "miss", 11.5f);
 }
 
-static void change_database(const char *sql)
-{
-    sqlite3 *db;
-    cr_assert_eq(sqlite3_open("../cache/cache.db", &db), SQLITE_OK);
-    sqlite3_busy_timeout(db, 10000);
-    cr_assert_eq(sqlite3_exec(db, sql, NULL, NULL, NULL), SQLITE_OK);
-    sqlite3_close(db);
-}
-
 Test(cache, damage_is_repaired)
 {
     put_file("k.c", "#define VALUE 11.5f\n" USES_VALUE);
     expect_compile("host", "k.c", "miss", 11.5f);
-    change_database("UPDATE payloads SET result = substr(result, 1, length(result) - 9)");
+    execute_sql("UPDATE payloads SET result = substr(result, 1, length(result) - 9)");
     expect_compile("host", "k.c", "miss", 11.5f);
     expect_compile("host", "k.c", "hit", 11.5f);
     cr_expect_eq(counter("damaged"), 1);
@@ -349,7 +339,7 @@ Test(cache, a_newer_database_is_left_alone)
     put_file("k.c", "#define VALUE 11.5f\n" USES_VALUE);
     expect_compile("host", "k.c", "miss", 11.5f);
     kill_daemon(SIGTERM);
-    change_database("PRAGMA user_version = 1000");
+    execute_sql("PRAGMA user_version = 1000");
     must_run("cp ../cache/cache.db before");
     expect_contains(must_run("accdctl compile k.c --arch host -o module"),
                     "a newer version of accd");
@@ -369,18 +359,11 @@ Test(cache, a_folder_that_others_can_write_to_is_not_used)
     expect_compile("host", "k.c", "miss", 11.5f);
 }
 
-static void put_incompressible_source(int number, int kibibytes)
-{
-    must_run("head -c %dK /dev/urandom > %d.bin", kibibytes, number);
-    put_file(format("%d.c", number),
-             format("__asm__(\".section .rodata; .incbin \\\"%d.bin\\\"; .previous\");\n", number));
-}
-
 Test(cache, the_cap_evicts_what_was_used_least_recently)
 {
     setenv("ACCD_MAX_SIZE", "1 MiB", 1);
     for (int i = 0; i < 8; i++) {
-        put_incompressible_source(i, 300);
+        put_bulky_source(i, 300);
         cr_expect_str_eq(origin_of("%d.c --arch host -o module", i), "miss");
         cr_expect_str_eq(origin_of("0.c --arch host -o module"), "hit");
     }
@@ -390,7 +373,7 @@ Test(cache, the_cap_evicts_what_was_used_least_recently)
     cr_expect_leq(counter("bytes"), 1 << 20);
     cr_expect_lt(strtol(must_run("du -sk ../cache"), NULL, 10), 1024 + 256);
 
-    put_incompressible_source(8, 1100);
+    put_bulky_source(8, 1100);
     cr_expect_str_eq(origin_of("8.c --arch host -o module"), "uncached");
     cr_expect_eq(counter("entries"), 3);
 

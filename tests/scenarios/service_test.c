@@ -106,8 +106,12 @@ Test(service, users_are_served_apart)
     expect_contains(must_run(ANN COMPILE), "host: hit");
     expect_contains(must_run(ANN "accdctl stats"), "the system service");
     expect_contains(must_run(BOB "accdctl stats --json"), "\"entries\": 0");
+    cr_expect_eq(run(BOB "accdctl list | grep k.c").status, 1);
+    must_run(BOB "accdctl clear");
+    expect_contains(must_run(ANN "accdctl list"), "k.c");
     expect_contains(must_run(BOB COMPILE), "host: miss");
     cr_expect_not(had_own_daemon());
+    expect_contains(must_run("ACCD_SOCKET=/dev/null/none accdctl stats | grep ^daemon"), "50.0%");
 
     const char *status = get_file(format("/proc/%d/status", daemon_of(1))).data;
     expect_contains(status, "Uid:\t1\t1\t1\t1\nGid:\t1\t1\t1\t1\n");
