@@ -105,6 +105,8 @@ static struct findings compare_with(const struct inquiry *inquiry, const struct 
     if (findings.count == 0 && earlier->job_hash == inquiry->entry->job_hash)
         findings_add(&findings, CAUSE(COMPILER), toolchain,
                      "this is another build or installation of %s, or of accd", toolchain);
+    else if (findings.count == 0)
+        findings_add(&findings, CAUSE(CALL), "", "a detail of the call differs");
     return findings;
 }
 

@@ -55,10 +55,31 @@ struct comparison {
     item_list before, now;
 };
 
+/* The line at a place in the text, or the part of a long one that is around it. */
+static const char *quote(struct arena *arena, blob text, size_t place)
+{
+    const char *data = blob_string(text);
+    size_t start = place;
+    while (start > 0 && place - start < QUOTE_LEAD && data[start - 1] != '\n')
+        start--;
+    size_t end = place;
+    while (end < text.len && end - start < QUOTE_LIMIT && data[end] != '\n')
+        end++;
+    return arena_copy(arena, data + start, end - start);
+}
+
 static void report_change(const struct comparison *comparison, const struct item *before,
                           const struct item *now)
 {
-    if (now->shown)
+    size_t same = 0;
+    while (now->shown && now->shown[same] && now->shown[same] == before->shown[same])
+        same++;
+    struct arena *arena = comparison->findings->arena;
+    if (now->shown && now->value.len + before->value.len > 3 * (size_t)QUOTE_LIMIT)
+        findings_add(comparison->findings, comparison->reason, now->name,
+                     "the %s %s changed: `%s` was `%s`", comparison->noun, now->name,
+                     quote(arena, now->value, same), quote(arena, before->value, same));
+    else if (now->shown)
         findings_add(comparison->findings, comparison->reason, now->name, "the %s %s was %s",
                      comparison->noun, now->shown, before->shown);
     else
@@ -171,19 +192,6 @@ void differences_in_environment(struct findings *findings, const struct recipe *
     if (!blob_equals(before->toolchain, now->toolchain))
         compare_lists((struct comparison){findings, CAUSE(VARIABLE), "variable",
                                           variables_of(arena, before), variables_of(arena, now)});
-}
-
-/* The line at a place in the text, or the part of a long one that is around it. */
-static const char *quote(struct arena *arena, blob text, size_t place)
-{
-    const char *data = blob_string(text);
-    size_t start = place;
-    while (start > 0 && place - start < QUOTE_LEAD && data[start - 1] != '\n')
-        start--;
-    size_t end = place;
-    while (end < text.len && end - start < QUOTE_LIMIT && data[end] != '\n')
-        end++;
-    return arena_copy(arena, data + start, end - start);
 }
 
 /* Returns how many bytes they share, at the start and the end. */

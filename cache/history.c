@@ -6,7 +6,7 @@ enum {
     EVENTS_KEPT = 1000,
     DEPARTURES_KEPT = 100000,
     /* A small cache keeps one for each so many bytes of its cap. */
-    CAP_PER_EVENT = 8192,
+    CAP_PER_EVENT = 32768,
     CAP_PER_DEPARTURE = 2048,
     FINDING_TEXT_LIMIT = 400,
 };

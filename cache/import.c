@@ -8,7 +8,7 @@
 
 enum {
     /* A batch is one transaction, for which daemons wait. It is read while they may write. */
-    BATCH_BYTES = 8 << 20,
+    BATCH_BYTES = 16 << 20,
     ITEM_OVERHEAD = 1024,
     MANIFEST_SIZE_LIMIT = 64 << 20,
     MANIFESTS_REMEMBERED = 61,
@@ -204,8 +204,7 @@ int import_bundle(struct store *store, struct import *import)
     struct importer importer = {store, import};
     int r = read_through(&importer, false);
     if (r == 0 && !import->only_checks) {
-        /* Room for the indexes, into which entries go at random. */
-        sql_run(store, "PRAGMA cache_size = -24576", NULL);
+        sql_expect_bulk(store);
         r = read_through(&importer, true);
         sql_shrink(store);
     }

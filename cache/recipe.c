@@ -7,7 +7,8 @@
 
 enum { LABEL_LIMIT = 200 };
 /* Numbers from wire.proto. */
-enum { JOB_SOURCES = 1, JOB_HEADERS = 2, SOURCE_NAME = 1, SOURCE_TEXT = 2, RESULT_COMPILER = 5 };
+enum { JOB_SOURCES = 1, JOB_HEADERS = 2, SOURCE_NAME = 1, SOURCE_TEXT = 2 };
+enum { RESULT_SUCCEEDED = 1, RESULT_COMPILER = 5 };
 
 static blob field_of(blob message, uint32_t wanted)
 {
@@ -74,9 +75,9 @@ struct label recipe_label(struct arena *arena, const Wire__Request *request,
     uint32_t first = 0;
     decode_next_field(&rest, &first, &(blob){0});
     const blob toolchain = blob_copy(arena, field_of(reply->result, RESULT_COMPILER));
-    /* Result.succeeded is field 1, and is left out when it is false. */
+    /* A field that is false is left out. */
     return (struct label){shortened(arena, name), shortened(arena, blob_string(toolchain)),
-                          shortened(arena, job ? arch_of(job) : ""), first != 1};
+                          shortened(arena, job ? arch_of(job) : ""), first != RESULT_SUCCEEDED};
 }
 
 static blob digest_copy(struct arena *arena, struct digest digest)

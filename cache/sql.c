@@ -2,6 +2,8 @@
 
 #include "cache/schema.h"
 
+enum { SHRINK_PATIENCE_MS = 200 };
+
 static struct query prepare(struct store *store, const char *sql)
 {
     FOR_EACH(known, store->prepared)
@@ -87,6 +89,13 @@ int sql_get_ids(struct store *store, struct arena *arena, const char *sql,
     return r;
 }
 
+void sql_expect_bulk(struct store *store)
+{
+    /* Rows go into the indexes at random, so each transaction rewrites much the same pages. */
+    sql_run(store, "PRAGMA cache_size = -32768", NULL);
+    sql_run(store, "PRAGMA wal_autocheckpoint = 32768", NULL);
+}
+
 int sql_begin(struct store *store)
 {
     return sql_run(store, "BEGIN IMMEDIATE", NULL);
@@ -102,5 +111,8 @@ int sql_finish(struct store *store, int outcome)
 
 void sql_shrink(struct store *store)
 {
+    /* Writers are locked out while this waits for readers, and an export may read for minutes. */
+    sqlite3_busy_timeout(store->db, SHRINK_PATIENCE_MS);
     sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(store->db, store->patience_ms);
 }

@@ -16,6 +16,7 @@ struct prepared {
 struct store {
     struct arena arena;
     sqlite3 *db;
+    int patience_ms;
     VECTOR(struct prepared) prepared;
     ZSTD_DCtx *decompressor;
 };
@@ -60,6 +61,8 @@ typedef VECTOR(int64_t) id_list;
 int sql_get_ids(struct store *store, struct arena *arena, const char *sql,
                 const struct value *values, id_list *ids);
 
+/* Spends memory to write many rows faster. */
+void sql_expect_bulk(struct store *store);
 int sql_begin(struct store *store);
 /* Ends a transaction whose work gave `outcome`, which it returns unless the commit fails. */
 int sql_finish(struct store *store, int outcome);

@@ -24,6 +24,7 @@ enum {
 int store_open(const char *folder, int patience_ms, struct store **ret)
 {
     struct store *store = ARENA_OWNER(struct store);
+    store->patience_ms = patience_ms;
     store->decompressor = ZSTD_createDCtx();
     const int r = store->decompressor ? schema_connect(folder, patience_ms, &store->db) : -ENOMEM;
     if (r < 0)
@@ -230,15 +231,16 @@ int store_insert(struct store *store, const Stored__Entry *given,
     if (r == 0)
         entry.recipe.len = 0;
     const bool is_recorded = entry.recipe.len > 0;
-    r = sql_run(store,
-                "INSERT INTO entries (" ENTRY_COLUMNS ", settled, size, checked_ns, used_ns)"
-                " VALUES (?1, ?2, ?3, ?4, ?5, 0, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?13)",
-                VALUES(BYTES(entry.key), TEXT(summary->folder), DIGEST(summary->facts),
-                       NUMBER(entry.compile_us), NUMBER(kind), NUMBER(entry.made_ns),
-                       NUMBER(entry.failed), TEXT(entry.name),
-                       is_recorded ? NUMBER(entry.source_hash) : NOTHING,
-                       is_recorded ? NUMBER(entry.job_hash) : NOTHING, NUMBER(summary->settled),
-                       NUMBER(store_size_of(&entry)), NUMBER(clock_ns(CLOCK_REALTIME))));
+    /* Any failure ends the transaction, so SQLite need not copy pages to undo this alone. */
+    r = sql_run(
+        store,
+        "INSERT OR FAIL INTO entries (" ENTRY_COLUMNS ", settled, size, checked_ns, used_ns)"
+        " VALUES (?1, ?2, ?3, ?4, ?5, 0, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?13)",
+        VALUES(BYTES(entry.key), TEXT(summary->folder), DIGEST(summary->facts),
+               NUMBER(entry.compile_us), NUMBER(kind), NUMBER(entry.made_ns), NUMBER(entry.failed),
+               TEXT(entry.name), is_recorded ? NUMBER(entry.source_hash) : NOTHING,
+               is_recorded ? NUMBER(entry.job_hash) : NOTHING, NUMBER(summary->settled),
+               NUMBER(store_size_of(&entry)), NUMBER(clock_ns(CLOCK_REALTIME))));
     const int64_t id = sqlite3_last_insert_rowid(store->db);
     if (r == 0)
         r = add_payload(store, id, entry.key, entry.manifest, entry.result);

@@ -6,7 +6,8 @@
 #include "cache/manifest.h"
 #include "cache/packing.h"
 
-enum { REMOVAL_BATCH = 256 };
+/* A daemon that waits to write polls the lock every 100 ms at most, so the pause lets it in. */
+enum { FIRST_BATCH = 64, BATCH_MS = 300, PAUSE_MS = 110 };
 
 #define SUM_OF_BYTES                                                                            \
     "(SELECT coalesce(sum(size), 0) FROM entries) + (SELECT coalesce(sum(size), 0) FROM parts)" \
@@ -16,17 +17,19 @@ enum { REMOVAL_BATCH = 256 };
 int upkeep_remove(struct store *store, id_list ids, cause reason, progress_report *progress)
 {
     int removed = 0;
-    for (size_t done = 0; done < ids.count;) {
-        const size_t count = ids.count - done < REMOVAL_BATCH ? ids.count - done : REMOVAL_BATCH;
-        const int64_t started_ns = clock_ns(CLOCK_MONOTONIC);
+    sql_expect_bulk(store);
+    for (size_t done = 0, count = FIRST_BATCH; done < ids.count;) {
+        count = count < ids.count - done ? count : ids.count - done;
+        const int64_t started_ms = monotonic_ms();
         const int r = store_remove(store, ids.items + done, count, reason);
         if (r < 0)
             return r;
         removed += r;
         progress(done += count, ids.count);
-        /* A writer that waits only polls for the lock, so it must be free part of the time. */
-        if (done < ids.count)
-            usleep((useconds_t)((clock_ns(CLOCK_MONOTONIC) - started_ns) / NS_PER_US / 3));
+        const int64_t elapsed_ms = monotonic_ms() - started_ms;
+        count = elapsed_ms < BATCH_MS ? 2 * count : (count + 1) / 2;
+        if (done < ids.count && elapsed_ms >= BATCH_MS / 2)
+            usleep(PAUSE_MS * 1000);
     }
     int r = sql_begin(store);
     r = sql_finish(store, r < 0 ? r : parts_sweep(store));

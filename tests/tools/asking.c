@@ -105,3 +105,8 @@ void switch_cache(const char *name)
         kill_daemon(SIGTERM);
     setenv("ACCD_CACHE_DIR", format("%s/%s", sandbox_root, name), 1);
 }
+
+void ignore_progress(uint64_t done, uint64_t total)
+{
+    cr_assert_leq(done, total);
+}

@@ -30,3 +30,4 @@ const char *latest_entry(void);
 void execute_sql(const char *sql);
 /* Makes the commands that follow use another daemon and cache. */
 void switch_cache(const char *name);
+void ignore_progress(uint64_t done, uint64_t total);

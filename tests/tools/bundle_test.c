@@ -66,11 +66,6 @@ Test(bundle, shared_headers_travel_once_and_go_with_their_last_kernel)
     cr_expect_lt(counter("bytes"), 1000);
 }
 
-static void ignore_progress(uint64_t done, uint64_t total)
-{
-    (void)done, (void)total;
-}
-
 Test(bundle, no_damage_imports_anything)
 {
     expect_number("miss", 1);
@@ -177,4 +172,23 @@ Test(bundle, mistakes_are_named_and_lose_nothing)
     cr_expect_eq(counter("entries"), 0);
     expect_status(0, "accdctl import both", "raise ACCD_MAX_SIZE");
     expect_number("hit", 1);
+}
+
+Test(bundle, compiles_go_on_while_an_export_is_stuck)
+{
+    setenv("ACCD_MAX_SIZE", "1M", 1);
+    put_bulky_source(1, 600);
+    put_bulky_source(2, 600);
+    expect_host("miss", "1.c");
+    must_run("mkfifo pipe");
+    const pid_t exporter = start("exec accdctl export pipe >/dev/null");
+    AUTO_CLOSE const int pipe = open("pipe", O_RDONLY | O_CLOEXEC);
+    expect_host("miss", "2.c");
+    expect_host("hit", "2.c");
+    must_run("accdctl clear");
+    struct text bundle = {.arena = &test_arena};
+    cr_assert(fd_read_all(pipe, SIZE_MAX, &bundle) == 0 && finish(exporter) == 0);
+    cr_assert_eq(file_write("all", bundle.data, bundle.length), 0);
+    must_run("accdctl import all");
+    expect_host("hit", "1.c");
 }

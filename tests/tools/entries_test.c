@@ -58,7 +58,7 @@ Test(entries, show_describes_and_extracts)
     const json_t *shown = ask_json("show %.8s", entry);
     cr_expect_str_eq(text_at(shown, "options.0"), "-DN=1");
     cr_expect_str_eq(text_at(shown, "bindings.0"), "value=fast");
-    expect_contains(json_dumps(member(shown, "routines"), 0), "\"target\": \"fast\"");
+    cr_expect_str_eq(text_at(shown, "routines.0.name"), "value");
     expect_contains(text_at(shown, "log"), "mind this");
     expect_contains(json_dumps(member(shown, "manifest"), 0),
                     must_run("sha256sum h.h | head -c 64"));

@@ -91,6 +91,10 @@ Test(why, the_compiler_and_its_environment)
     expect_miss("k.c -DB", "compiler", "another build");
     setenv("CPATH", "/nowhere", 1);
     expect_miss("k.c -DB", "variable", "the variable CPATH=/nowhere is new");
+    setenv("PATH", format("%s:/%0200d:/last", getenv("PATH"), 0), 1);
+    expect_host("miss", "k.c -DB");
+    setenv("PATH", format("%s-but-one", getenv("PATH")), 1);
+    expect_miss("k.c -DB", "variable", "/last-but-one` was `");
 }
 
 Test(why, the_working_folder)

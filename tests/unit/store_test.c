@@ -1,13 +1,14 @@
 /* The SQLite store and the manifest checks, without a daemon. */
 #include <fcntl.h>
 
+#include "cache/key.h"
 #include "cache/manifest.h"
 #include "cache/schema.h"
-#include "cache/store.h"
+#include "cache/upkeep.h"
 #include "protocol/settle.h"
 #include "protocol/stamps.h"
 #include "tests/support/random.h"
-#include "tests/support/sandbox.h"
+#include "tests/tools/asking.h"
 
 SANDBOX_SUITE(store);
 
@@ -119,6 +120,114 @@ Test(store, entries_are_compressed_and_variants_are_bounded)
     cr_assert_eq(store_get_totals(store, &totals), 0);
     cr_expect_eq(totals.entries, STORE_VARIANT_LIMIT);
     cr_expect_lt(totals.bytes, totals.entries * 1000);
+    store_close(store);
+}
+
+static void put_request(struct store *store, const Wire__Job *job, const Wire__Manifest *manifest,
+                        uint64_t cap)
+{
+    Wire__Request request = WIRE__REQUEST__INIT;
+    request.job = message_pack(&test_arena, &job->base);
+    const struct digest key = key_for_job(&(Wire__Compiler)WIRE__COMPILER__INIT, request.job);
+    const struct label label = recipe_label(&test_arena, &request, &(Wire__Reply){0});
+    struct recipe recipe;
+    cr_assert(recipe_of(&test_arena, &request, &recipe));
+    cr_assert_geq(store_put(store,
+                            &(struct addition){&key, manifest, .label = &label, .recipe = &recipe},
+                            cap),
+                  0);
+}
+
+static Wire__Source *random_source(struct random *random, const blob *texts, size_t count)
+{
+    Wire__Source source = WIRE__SOURCE__INIT;
+    source.name = format("%.*s", (int)random_below(random, 3), "ab");
+    source.text = texts[random_below(random, count)];
+    return ARENA_CLONE(&test_arena, source);
+}
+
+/* The key is a digest of the job, so it tells whether a job has come back exactly. */
+static void expect_whole_request(struct store *store, int64_t id)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct listing listing;
+    struct recipe recipe;
+    cr_assert(catalog_get(store, &arena, id, &listing) == 1 &&
+              recipe_load(store, &arena, id, &recipe) == 1 &&
+              recipe_load_headers(store, &arena, &recipe) == 1);
+    const struct digest key =
+        key_for_job(&(Wire__Compiler)WIRE__COMPILER__INIT, message_pack(&arena, &recipe.job->base));
+    cr_assert(digest_equals(&key, listing.key.bytes, DIGEST_SIZE));
+}
+
+Test(store, recorded_requests_come_back_exactly_and_count_against_the_cap)
+{
+    enum { CAP = 70000 };
+    struct random random = {{6}};
+    blob texts[40];
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        texts[i] = random_bytes(&random, i * 100);
+    struct store *store = open_store();
+    for (int step = 0; step < 300; step++) {
+        Wire__Source *sources[5];
+        for (size_t i = 0; i < COUNT_OF(sources); i++)
+            sources[i] = random_source(&random, texts, step % 2 ? 2 : COUNT_OF(texts));
+        Wire__Job job = WIRE__JOB__INIT;
+        job.sources = sources;
+        job.n_sources = random_below(&random, 3);
+        job.headers = sources + 2;
+        job.n_headers = random_below(&random, 4);
+        job.options = (char *[]){"-DA=1", "", "-DA=2"};
+        job.n_options = random_below(&random, 4);
+        put_request(store, &job, &no_inputs, CAP);
+
+        id_list ids = {0};
+        cr_assert_eq(catalog_select(store, &test_arena, &(struct selection){0}, BY_ID, 0, &ids), 0);
+        const size_t chosen = random_below(&random, ids.count);
+        struct listing listing;
+        cr_assert_eq(catalog_get(store, &test_arena, ids.items[chosen], &listing), 1);
+        if (step % 3 == 0)
+            cr_assert_geq(store_restamp(store, &listing.key, &listing.id, &no_inputs, CAP), 0);
+        expect_whole_request(store, listing.id);
+        if (step % 7 == 0)
+            cr_assert_eq(store_remove(store, &listing.id, 1, CAUSE(PRUNED)), 1);
+        struct store_totals totals;
+        cr_assert(store_get_totals(store, &totals) == 0 && totals.bytes <= CAP);
+    }
+    struct verdict verdict;
+    cr_assert_eq(upkeep_verify(store, &test_arena, ignore_progress, &verdict), 0);
+    cr_expect(verdict.entries > 10 && verdict.damaged.count == 0 && !verdict.has_wrong_totals);
+    /* Without a sweep: a header goes with its last user. */
+    cr_assert_eq(sql_run(store, "DELETE FROM entries", NULL), 0);
+    cr_expect_eq(sql_run(store, "SELECT 1 FROM parts UNION SELECT 1 FROM members", NULL), 0);
+    store_close(store);
+}
+
+static cause latest_cause(struct store *store)
+{
+    event_list events = {0};
+    cr_assert(history_list_events(store, &test_arena, &events) == 0 && events.count > 0);
+    return events.items[0].record->findings[0]->cause;
+}
+
+Test(store, the_rare_causes_of_a_miss_are_named)
+{
+    struct store *store = open_store();
+    const Wire__Job job = WIRE__JOB__INIT;
+    Wire__Input input = WIRE__INPUT__INIT;
+    input.kind = WIRE__INPUT__KIND__DANGLING;
+    Wire__Manifest manifest = no_inputs;
+    manifest.inputs = (Wire__Input *[]){&input};
+    manifest.n_inputs = 1;
+    for (int i = 0; i <= STORE_VARIANT_LIMIT + 1; i++) {
+        input.path = format("%s/%d.h", sandbox_root, i % (STORE_VARIANT_LIMIT + 1));
+        put_request(store, &job, &manifest, UINT32_MAX);
+    }
+    cr_expect_eq(latest_cause(store), CAUSE(CROWDED_OUT));
+    input.path = format("%s/new.h", sandbox_root);
+    put_request(store, &job, &manifest, UINT32_MAX);
+    put_request(store, &job, &manifest, UINT32_MAX);
+    cr_expect_eq(latest_cause(store), CAUSE(CONCURRENT));
     store_close(store);
 }
 
