@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "protocol/decode.h"
 
-enum { NAMED_KEY_BYTES = 6, NAMED_FACTS_BYTES = ENTRY_NAME_LENGTH / 2 - NAMED_KEY_BYTES };
+enum { NAMED_KEY_BYTES = 5, NAMED_FACTS_BYTES = ENTRY_NAME_LENGTH / 2 - NAMED_KEY_BYTES };
 
 const char *catalog_entry_name(struct arena *arena, blob key, blob facts)
 {

@@ -56,7 +56,7 @@ static void blank_stamps(struct arena *arena, Wire__Manifest *manifest)
             blank.mtime_ns = input->stamp->mtime_ns;
         input->stamp = ARENA_CLONE(arena, blank);
         input->settled = false;
-        /* An absence is never stamped anew, and this folder may be on a network. */
+        /* Until this machine has looked at the folder, it may be on a network. */
         input->on_network = input->kind == WIRE__INPUT__KIND__ABSENT;
     }
 }

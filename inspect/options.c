@@ -86,7 +86,7 @@ int64_t options_find_entry(const char *start)
     must(r);
     if (ids.count == 0)
         fail("there is no entry %s; 'accdctl list' shows those in the cache", start);
-    /* A whole name is shared only by results for one request, and the latest will do. */
+    /* A whole name is all but unique, and has no more to give. */
     if (ids.count > 1 && strlen(start) < ENTRY_NAME_LENGTH)
         fail("%zu entries start with %s; give more of the name", ids.count, start);
     return ids.items[ids.count - 1];

@@ -66,6 +66,22 @@ static const Wire__Compiler *verify_compiler(struct lookup *lookup)
     return state == MANIFEST_STALE ? NULL : compiler;
 }
 
+/* An imported entry's folders have blank stamps, so each hit would look for every absent name. A
+ * folder's stamp vouches for the names that are absent after it was taken. */
+static void stamp_absences(struct arena *arena, int folder_fd, const Wire__Manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->n_inputs; i++) {
+        Wire__Input fresh = *manifest->inputs[i];
+        if (fresh.kind != WIRE__INPUT__KIND__ABSENT || !fresh.stamp || fresh.stamp->inode != 0 ||
+            manifest_observe(arena, folder_fd, &fresh) < 0)
+            continue;
+        Wire__Input by_name = fresh;
+        by_name.settled = false;
+        if (stamps_match_input(folder_fd, &by_name))
+            *manifest->inputs[i] = fresh;
+    }
+}
+
 static bool try_entry(struct lookup *lookup, struct store *store, int folder_fd, struct entry entry)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -83,6 +99,8 @@ static bool try_entry(struct lookup *lookup, struct store *store, int folder_fd,
     if (state == MANIFEST_STALE)
         return false;
 
+    if (state == MANIFEST_RESTAMPED)
+        stamp_absences(&arena, folder_fd, manifest);
     /* Either write makes this the entry that the next quick lookup offers. */
     if (state == MANIFEST_RESTAMPED)
         storage_count_evictions(

@@ -44,6 +44,31 @@ Test(bundle, entries_hit_in_another_cache_where_the_headers_are_the_same)
     must_run("accdctl export - 2>/dev/null | accdctl import --dry-run -");
 }
 
+static long count_checks_of_a_hit(const char *arguments)
+{
+    expect_host("hit", arguments);
+    must_run("ASAN_OPTIONS=detect_leaks=0 strace -e trace=%%stat,%%fstat -o ../calls accdctl "
+             "compile --arch host -o module %s",
+             arguments);
+    return strtol(run("grep -c 'first/' ../calls").output, NULL, 10);
+}
+
+Test(bundle, an_imported_entry_gets_this_machines_stamps_and_still_sees_a_new_header)
+{
+    const char *arguments = "k.c -Ifirst -Isecond";
+    put_file("k.c", USES_HEADER);
+    put_file("first/other.h", "");
+    put_file("second/h.h", "#define VALUE 1\n");
+    let_files_settle();
+    expect_host("miss", arguments);
+    const long checks = count_checks_of_a_hit(arguments);
+    must_run("accdctl export all && accdctl clear && accdctl import all");
+    cr_expect_eq(count_checks_of_a_hit(arguments), checks);
+    put_file("first/h.h", "#define VALUE 2\n");
+    expect_host("miss", arguments);
+    cr_expect(yields("host", "module", 2));
+}
+
 Test(bundle, shared_headers_travel_once_and_go_with_their_last_kernel)
 {
     must_run("{ echo '/*'; head -c 150K /dev/urandom | base64 | tr / _; echo '*/'; } >text");

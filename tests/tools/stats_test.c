@@ -147,7 +147,7 @@ Test(stats, root_believes_only_what_is_each_users_own)
 {
     need(geteuid() == 0, "root, to make other users' files");
     for (uid_t uid = 1; uid <= 7; uid++)
-        put_user(uid, uid == 6 ? INT64_MAX : 10 * uid);
+        put_user(uid, uid == 6 ? INT64_MAX : 10 * (int64_t)uid);
     must_run("cd $ACCD_SYSTEM_CACHE_DIR && ln -sf ../1/counters ../1/cache.db 2 && "
              "ln -f 1/counters 1/cache.db 3 && rm 4/* && mkfifo 4/counters 4/cache.db && "
              "chown 4 4/* && truncate -s 1T 5/* && chown 1 7 && ln -s 1 8 && chown -h 8 8 && "
