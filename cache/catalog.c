@@ -18,38 +18,38 @@ const char *catalog_entry_name(struct arena *arena, blob key, blob facts)
     return text_string(&name);
 }
 
-static uint64_t amount_in(const struct query *row, int column)
+static uint64_t amount_in(const struct cursor *row, int column)
 {
-    const int64_t number = query_number(row, column);
+    const int64_t number = cursor_number(row, column);
     return number > 0 ? (uint64_t)number : 0;
 }
 
 int catalog_get(struct store *store, struct arena *arena, int64_t id, struct listing *ret)
 {
-    AUTO_QUERY const struct query row =
-        query_start(store,
-                    "SELECT key, facts, folder, name, toolchain, arch, failed, size, compile_us,"
-                    " entries.hits, made_ns, used_ns, source_hash IS NOT NULL, job_hash"
-                    " FROM entries LEFT JOIN kinds ON kinds.id = kind WHERE entries.id = ?1",
-                    VALUES(NUMBER(id)));
-    const int r = query_step(&row);
+    AUTO_CURSOR const struct cursor row =
+        cursor_start(store,
+                     "SELECT key, facts, folder, name, toolchain, arch, failed, size, compile_us,"
+                     " entries.hits, made_ns, used_ns, source_hash IS NOT NULL, job_hash"
+                     " FROM entries LEFT JOIN kinds ON kinds.id = kind WHERE entries.id = ?1",
+                     VALUES(NUMBER(id)));
+    const int r = cursor_step(&row);
     if (r <= 0)
         return r;
-    const blob key = query_blob(&row, 0);
-    *ret =
-        (struct listing){.id = id,
-                         .entry_name = catalog_entry_name(arena, key, query_blob(&row, 1)),
-                         .scope = arena_strdup(arena, query_text(&row, 2)),
-                         .label = {arena_strdup(arena, query_text(&row, 3)),
-                                   arena_strdup(arena, query_text(&row, 4)),
-                                   arena_strdup(arena, query_text(&row, 5)), query_number(&row, 6)},
-                         .size = amount_in(&row, 7),
-                         .compile_us = amount_in(&row, 8),
-                         .hits = amount_in(&row, 9),
-                         .made_ns = (int64_t)amount_in(&row, 10),
-                         .used_ns = (int64_t)amount_in(&row, 11),
-                         .is_recorded = query_number(&row, 12),
-                         .job_hash = query_number(&row, 13)};
+    const blob key = cursor_blob(&row, 0);
+    *ret = (struct listing){.id = id,
+                            .entry_name = catalog_entry_name(arena, key, cursor_blob(&row, 1)),
+                            .scope = arena_strdup(arena, cursor_text(&row, 2)),
+                            .label = {arena_strdup(arena, cursor_text(&row, 3)),
+                                      arena_strdup(arena, cursor_text(&row, 4)),
+                                      arena_strdup(arena, cursor_text(&row, 5)),
+                                      cursor_number(&row, 6)},
+                            .size = amount_in(&row, 7),
+                            .compile_us = amount_in(&row, 8),
+                            .hits = amount_in(&row, 9),
+                            .made_ns = (int64_t)amount_in(&row, 10),
+                            .used_ns = (int64_t)amount_in(&row, 11),
+                            .is_recorded = cursor_number(&row, 12),
+                            .job_hash = cursor_number(&row, 13)};
     if (key.len == DIGEST_SIZE)
         memcpy(ret->key.bytes, key.data, DIGEST_SIZE);
     return 1;
@@ -102,29 +102,29 @@ int catalog_find(struct store *store, struct arena *arena, const char *start, id
     for (; known < NAMED_KEY_BYTES && 2 * known + 1 < length; known++)
         lowest[known] = (uint8_t)strtoul(arena_copy(arena, start + 2 * known, 2), NULL, 16);
     memcpy(memset(highest, 0xff, sizeof highest), lowest, known);
-    AUTO_QUERY const struct query rows =
-        query_start(store, "SELECT id, key, facts FROM entries WHERE key BETWEEN ?1 AND ?2",
-                    VALUES(BYTES(blob_of(lowest, known)), BYTES(blob_of(highest, sizeof highest))));
+    AUTO_CURSOR const struct cursor rows = cursor_start(
+        store, "SELECT id, key, facts FROM entries WHERE key BETWEEN ?1 AND ?2",
+        VALUES(BYTES(blob_of(lowest, known)), BYTES(blob_of(highest, sizeof highest))));
     int r;
-    while ((r = query_step(&rows)) > 0)
-        if (starts_with(catalog_entry_name(arena, query_blob(&rows, 1), query_blob(&rows, 2)),
+    while ((r = cursor_step(&rows)) > 0)
+        if (starts_with(catalog_entry_name(arena, cursor_blob(&rows, 1), cursor_blob(&rows, 2)),
                         start))
-            PUSH(arena, *ret, query_number(&rows, 0));
+            PUSH(arena, *ret, cursor_number(&rows, 0));
     return r;
 }
 
 int catalog_list_kinds(struct store *store, struct arena *arena, kind_list *ret)
 {
-    AUTO_QUERY const struct query rows = query_start(
+    AUTO_CURSOR const struct cursor rows = cursor_start(
         store,
         "SELECT toolchain, arch, entries, bytes, hits, remote_hits, misses, saved_us FROM kinds"
         " WHERE max(entries, hits, remote_hits, misses) > 0 ORDER BY bytes DESC",
         NULL);
     int r;
-    while ((r = query_step(&rows)) > 0)
+    while ((r = cursor_step(&rows)) > 0)
         PUSH(arena, *ret,
-             (struct kind){arena_strdup(arena, query_text(&rows, 0)),
-                           arena_strdup(arena, query_text(&rows, 1)), amount_in(&rows, 2),
+             (struct kind){arena_strdup(arena, cursor_text(&rows, 0)),
+                           arena_strdup(arena, cursor_text(&rows, 1)), amount_in(&rows, 2),
                            amount_in(&rows, 3), amount_in(&rows, 4), amount_in(&rows, 5),
                            amount_in(&rows, 6), amount_in(&rows, 7)});
     return r;

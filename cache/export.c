@@ -54,42 +54,42 @@ static int write_part(struct exporter *exporter, enum part_type type, blob diges
 static int write_entry(struct exporter *exporter, int64_t id)
 {
     struct export *export = exporter->export;
-    AUTO_QUERY const struct query row = query_start(
+    AUTO_CURSOR const struct cursor row = cursor_start(
         exporter->store,
         "SELECT key, manifest, result, payloads.checksum, compile_us, made_ns, name, toolchain,"
         " arch, failed, recipe, headers, recipes.checksum, source_hash, job_hash FROM entries"
         " LEFT JOIN payloads USING (id) LEFT JOIN recipes USING (id)"
         " LEFT JOIN kinds ON kinds.id = kind WHERE entries.id = ?1",
         VALUES(NUMBER(id)));
-    int r = query_step(&row);
+    int r = cursor_step(&row);
     if (r <= 0)
         return r;
     Stored__Entry entry = STORED__ENTRY__INIT;
-    entry.key = query_blob(&row, 0);
-    entry.manifest = query_blob(&row, 1);
-    entry.result = query_blob(&row, 2);
-    if (!packing_is_intact(query_blob(&row, 3), entry.key, entry.manifest, entry.result)) {
+    entry.key = cursor_blob(&row, 0);
+    entry.manifest = cursor_blob(&row, 1);
+    entry.result = cursor_blob(&row, 2);
+    if (!packing_is_intact(cursor_blob(&row, 3), entry.key, entry.manifest, entry.result)) {
         export->damaged++;
         return 0;
     }
-    entry.compile_us = (uint64_t)query_number(&row, 4);
-    entry.made_ns = query_number(&row, 5);
-    entry.name = (char *)query_text(&row, 6);
-    entry.toolchain = (char *)query_text(&row, 7);
-    entry.arch = (char *)query_text(&row, 8);
-    entry.failed = query_number(&row, 9) != 0;
+    entry.compile_us = (uint64_t)cursor_number(&row, 4);
+    entry.made_ns = cursor_number(&row, 5);
+    entry.name = (char *)cursor_text(&row, 6);
+    entry.toolchain = (char *)cursor_text(&row, 7);
+    entry.arch = (char *)cursor_text(&row, 8);
+    entry.failed = cursor_number(&row, 9) != 0;
 
-    const blob recipe = query_blob(&row, 10);
-    const blob headers = query_blob(&row, 11);
+    const blob recipe = cursor_blob(&row, 10);
+    const blob headers = cursor_blob(&row, 11);
     r = !export->omits_requests && recipe.len > 0 &&
-        packing_is_intact(query_blob(&row, 12), entry.key, headers, recipe);
+        packing_is_intact(cursor_blob(&row, 12), entry.key, headers, recipe);
     if (r > 0 && headers.len > 0 && (r = write_part(exporter, PART_SET, headers)) < 0)
         return r;
     if (r > 0) {
         entry.recipe = recipe;
         entry.headers = headers;
-        entry.source_hash = query_number(&row, 13);
-        entry.job_hash = query_number(&row, 14);
+        entry.source_hash = cursor_number(&row, 13);
+        entry.job_hash = cursor_number(&row, 14);
     }
     AUTO_ARENA struct arena arena = {0};
     export->exported++;

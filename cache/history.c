@@ -53,15 +53,16 @@ int history_repeat_event(struct store *store, int64_t at_ns, blob record)
 
 int history_list_events(struct store *store, struct arena *arena, event_list *ret)
 {
-    AUTO_QUERY const struct query rows =
-        query_start(store, "SELECT at_ns, count, record FROM events ORDER BY at_ns DESC", NULL);
+    AUTO_CURSOR const struct cursor rows =
+        cursor_start(store, "SELECT at_ns, count, record FROM events ORDER BY at_ns DESC", NULL);
     int r;
-    while ((r = query_step(&rows)) > 0) {
+    while ((r = cursor_step(&rows)) > 0) {
         const Stored__Event *record =
-            message_unpack(arena, &stored__event__descriptor, query_blob(&rows, 2));
+            message_unpack(arena, &stored__event__descriptor, cursor_blob(&rows, 2));
         if (record && record->n_findings > 0)
-            PUSH(arena, *ret,
-                 (struct event){query_number(&rows, 0), (uint64_t)query_number(&rows, 1), record});
+            PUSH(
+                arena, *ret,
+                (struct event){cursor_number(&rows, 0), (uint64_t)cursor_number(&rows, 1), record});
     }
     return r;
 }

@@ -17,10 +17,10 @@ struct digest parts_digest(enum part_type type, blob plain)
 int parts_load(struct store *store, struct arena *arena, enum part_type type, blob digest,
                blob *ret)
 {
-    AUTO_QUERY const struct query row =
-        query_start(store, "SELECT data FROM parts WHERE digest = ?1", VALUES(BYTES(digest)));
-    const int r = query_step(&row);
-    if (r <= 0 || !packing_decompress(store, arena, query_blob(&row, 0), JOB_SIZE_LIMIT, ret))
+    AUTO_CURSOR const struct cursor row =
+        cursor_start(store, "SELECT data FROM parts WHERE digest = ?1", VALUES(BYTES(digest)));
+    const int r = cursor_step(&row);
+    if (r <= 0 || !packing_decompress(store, arena, cursor_blob(&row, 0), JOB_SIZE_LIMIT, ret))
         return r < 0 ? r : 0;
     const struct digest computed = parts_digest(type, *ret);
     return digest_equals(&computed, digest.data, digest.len);

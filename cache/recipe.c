@@ -151,17 +151,17 @@ int recipe_save_headers(struct store *store, const struct recipe *recipe)
 
 int recipe_load(struct store *store, struct arena *arena, int64_t id, struct recipe *ret)
 {
-    AUTO_QUERY const struct query row = query_start(
+    AUTO_CURSOR const struct cursor row = cursor_start(
         store,
         "SELECT checksum, key, headers, recipe FROM recipes JOIN entries USING (id) WHERE id = ?1",
         VALUES(NUMBER(id)));
-    const int r = query_step(&row);
+    const int r = cursor_step(&row);
     if (r <= 0)
         return r;
-    const blob headers = query_blob(&row, 2);
-    const blob packed = query_blob(&row, 3);
+    const blob headers = cursor_blob(&row, 2);
+    const blob packed = cursor_blob(&row, 3);
     blob plain;
-    if (!packing_is_intact(query_blob(&row, 0), query_blob(&row, 1), headers, packed) ||
+    if (!packing_is_intact(cursor_blob(&row, 0), cursor_blob(&row, 1), headers, packed) ||
         !packing_decompress(store, arena, packed, REQUEST_SIZE_LIMIT, &plain))
         return 0;
     const Stored__Recipe *record = decode_in_place(arena, &stored__recipe__descriptor, plain, 0);

@@ -4,17 +4,17 @@
 
 enum { SHRINK_PATIENCE_MS = 200 };
 
-static struct query prepare(struct store *store, const char *sql)
+static struct cursor prepare(struct store *store, const char *sql)
 {
     FOR_EACH(known, store->prepared)
         if (known->sql == sql)
-            return (struct query){known->statement};
-    struct query query = {0};
-    query.error = schema_errno(
-        sqlite3_prepare_v3(store->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &query.statement, NULL));
-    if (query.error == 0)
-        PUSH(&store->arena, store->prepared, (struct prepared){sql, query.statement});
-    return query;
+            return (struct cursor){known->statement};
+    struct cursor cursor = {0};
+    cursor.error = schema_errno(
+        sqlite3_prepare_v3(store->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &cursor.statement, NULL));
+    if (cursor.error == 0)
+        PUSH(&store->arena, store->prepared, (struct prepared){sql, cursor.statement});
+    return cursor;
 }
 
 static int bind_value(sqlite3_stmt *statement, int place, const struct value *value)
@@ -26,66 +26,66 @@ static int bind_value(sqlite3_stmt *statement, int place, const struct value *va
     return sqlite3_bind_blob64(statement, place, value->data, value->size, SQLITE_STATIC);
 }
 
-struct query query_start(struct store *store, const char *sql, const struct value *values)
+struct cursor cursor_start(struct store *store, const char *sql, const struct value *values)
 {
-    struct query query = prepare(store, sql);
-    for (int i = 0; query.error == 0 && values && values[i].type != NO_MORE; i++)
-        query.error = schema_errno(bind_value(query.statement, i + 1, &values[i]));
-    return query;
+    struct cursor cursor = prepare(store, sql);
+    for (int i = 0; cursor.error == 0 && values && values[i].type != NO_MORE; i++)
+        cursor.error = schema_errno(bind_value(cursor.statement, i + 1, &values[i]));
+    return cursor;
 }
 
-int query_step(const struct query *query)
+int cursor_step(const struct cursor *cursor)
 {
-    if (query->error < 0)
-        return query->error;
-    const int status = sqlite3_step(query->statement);
+    if (cursor->error < 0)
+        return cursor->error;
+    const int status = sqlite3_step(cursor->statement);
     return status == SQLITE_ROW ? 1 : schema_errno(status);
 }
 
-void query_end(const struct query *query)
+void cursor_end(const struct cursor *cursor)
 {
-    sqlite3_reset(query->statement);
+    sqlite3_reset(cursor->statement);
 }
 
-int64_t query_number(const struct query *query, int column)
+int64_t cursor_number(const struct cursor *cursor, int column)
 {
-    return sqlite3_column_int64(query->statement, column);
+    return sqlite3_column_int64(cursor->statement, column);
 }
 
-blob query_blob(const struct query *query, int column)
+blob cursor_blob(const struct cursor *cursor, int column)
 {
-    const void *data = sqlite3_column_blob(query->statement, column);
-    return blob_of(data, (size_t)sqlite3_column_bytes(query->statement, column));
+    const void *data = sqlite3_column_blob(cursor->statement, column);
+    return blob_of(data, (size_t)sqlite3_column_bytes(cursor->statement, column));
 }
 
-const char *query_text(const struct query *query, int column)
+const char *cursor_text(const struct cursor *cursor, int column)
 {
-    const char *text = (const char *)sqlite3_column_text(query->statement, column);
+    const char *text = (const char *)sqlite3_column_text(cursor->statement, column);
     return text ? text : "";
 }
 
 int sql_run(struct store *store, const char *sql, const struct value *values)
 {
-    AUTO_QUERY const struct query query = query_start(store, sql, values);
-    return query_step(&query);
+    AUTO_CURSOR const struct cursor cursor = cursor_start(store, sql, values);
+    return cursor_step(&cursor);
 }
 
 int sql_get_number(struct store *store, const char *sql, const struct value *values, int64_t *ret)
 {
-    AUTO_QUERY const struct query row = query_start(store, sql, values);
-    const int r = query_step(&row);
+    AUTO_CURSOR const struct cursor row = cursor_start(store, sql, values);
+    const int r = cursor_step(&row);
     if (r > 0)
-        *ret = query_number(&row, 0);
+        *ret = cursor_number(&row, 0);
     return r;
 }
 
 int sql_get_ids(struct store *store, struct arena *arena, const char *sql,
                 const struct value *values, id_list *ids)
 {
-    AUTO_QUERY const struct query rows = query_start(store, sql, values);
+    AUTO_CURSOR const struct cursor rows = cursor_start(store, sql, values);
     int r;
-    while ((r = query_step(&rows)) > 0)
-        PUSH(arena, *ids, query_number(&rows, 0));
+    while ((r = cursor_step(&rows)) > 0)
+        PUSH(arena, *ids, cursor_number(&rows, 0));
     return r;
 }
 

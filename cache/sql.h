@@ -35,22 +35,22 @@ struct value {
 #define DIGEST(d) BYTES(blob_of((d).bytes, DIGEST_SIZE))
 #define VALUES(...) ((const struct value[]){__VA_ARGS__, {0}})
 
-struct query {
+struct cursor {
     sqlite3_stmt *statement;
     int error;
 };
 
-#define AUTO_QUERY __attribute__((cleanup(query_end)))
+#define AUTO_CURSOR __attribute__((cleanup(cursor_end)))
 
 /* `sql` is a literal, which is prepared on its first use. `values` may be NULL. */
-struct query query_start(struct store *store, const char *sql, const struct value *values);
+struct cursor cursor_start(struct store *store, const char *sql, const struct value *values);
 /* 1 for a row, 0 at the end. */
-int query_step(const struct query *query);
-void query_end(const struct query *query);
-int64_t query_number(const struct query *query, int column);
+int cursor_step(const struct cursor *cursor);
+void cursor_end(const struct cursor *cursor);
+int64_t cursor_number(const struct cursor *cursor, int column);
 /* These last until the next step. The text is "" for NULL. */
-blob query_blob(const struct query *query, int column);
-const char *query_text(const struct query *query, int column);
+blob cursor_blob(const struct cursor *cursor, int column);
+const char *cursor_text(const struct cursor *cursor, int column);
 
 /* 1 if there was a row, or 0. */
 int sql_run(struct store *store, const char *sql, const struct value *values);

@@ -46,57 +46,57 @@ void store_close(struct store *store)
 int store_list(struct store *store, const struct digest *key, const char *folder, struct entry *ret,
                int capacity)
 {
-    AUTO_QUERY const struct query rows =
-        query_start(store,
-                    "SELECT id, checked_ns, size, compile_us, settled FROM entries"
-                    " WHERE key = ?1 AND (folder = '' OR folder = ?2) ORDER BY checked_ns DESC",
-                    VALUES(DIGEST(*key), TEXT(folder)));
+    AUTO_CURSOR const struct cursor rows =
+        cursor_start(store,
+                     "SELECT id, checked_ns, size, compile_us, settled FROM entries"
+                     " WHERE key = ?1 AND (folder = '' OR folder = ?2) ORDER BY checked_ns DESC",
+                     VALUES(DIGEST(*key), TEXT(folder)));
     int count = 0;
     int r = 0;
-    while (count < capacity && (r = query_step(&rows)) > 0)
-        ret[count++] = (struct entry){.id = query_number(&rows, 0),
-                                      .checked_ns = query_number(&rows, 1),
-                                      .size = (uint64_t)query_number(&rows, 2),
-                                      .compile_us = (uint64_t)query_number(&rows, 3),
-                                      .settled = query_number(&rows, 4)};
+    while (count < capacity && (r = cursor_step(&rows)) > 0)
+        ret[count++] = (struct entry){.id = cursor_number(&rows, 0),
+                                      .checked_ns = cursor_number(&rows, 1),
+                                      .size = (uint64_t)cursor_number(&rows, 2),
+                                      .compile_us = (uint64_t)cursor_number(&rows, 3),
+                                      .settled = cursor_number(&rows, 4)};
     return r < 0 ? r : count;
 }
 
-static struct query query_payload(struct store *store, int64_t id)
+static struct cursor select_payload(struct store *store, int64_t id)
 {
-    return query_start(store, "SELECT checksum, manifest, result FROM payloads WHERE id = ?1",
-                       VALUES(NUMBER(id)));
+    return cursor_start(store, "SELECT checksum, manifest, result FROM payloads WHERE id = ?1",
+                        VALUES(NUMBER(id)));
 }
 
 /* 1, or 0 if it is gone or damaged. */
-static int step_to_payload(const struct query *row, const struct digest *key)
+static int step_to_payload(const struct cursor *row, const struct digest *key)
 {
-    const int r = query_step(row);
+    const int r = cursor_step(row);
     return r <= 0 ? r
-                  : packing_is_intact(query_blob(row, 0), digest_blob(key), query_blob(row, 1),
-                                      query_blob(row, 2));
+                  : packing_is_intact(cursor_blob(row, 0), digest_blob(key), cursor_blob(row, 1),
+                                      cursor_blob(row, 2));
 }
 
 int store_load(struct store *store, struct arena *arena, const struct digest *key,
                struct entry *entry)
 {
-    AUTO_QUERY const struct query row = query_payload(store, entry->id);
+    AUTO_CURSOR const struct cursor row = select_payload(store, entry->id);
     const int r = step_to_payload(&row, key);
     if (r <= 0)
         return r;
-    return packing_decompress(store, arena, query_blob(&row, 1), INT32_MAX, &entry->manifest) &&
-           packing_decompress(store, arena, query_blob(&row, 2), INT32_MAX, &entry->result);
+    return packing_decompress(store, arena, cursor_blob(&row, 1), INT32_MAX, &entry->manifest) &&
+           packing_decompress(store, arena, cursor_blob(&row, 2), INT32_MAX, &entry->result);
 }
 
 int store_get_totals(struct store *store, struct store_totals *ret)
 {
-    AUTO_QUERY const struct query row =
-        query_start(store, "SELECT entries, bytes, cleared_ns FROM totals", NULL);
-    const int r = query_step(&row);
+    AUTO_CURSOR const struct cursor row =
+        cursor_start(store, "SELECT entries, bytes, cleared_ns FROM totals", NULL);
+    const int r = cursor_step(&row);
     if (r <= 0)
         return r < 0 ? r : -EUCLEAN;
-    *ret = (struct store_totals){(uint64_t)query_number(&row, 0), (uint64_t)query_number(&row, 1),
-                                 query_number(&row, 2)};
+    *ret = (struct store_totals){(uint64_t)cursor_number(&row, 0), (uint64_t)cursor_number(&row, 1),
+                                 cursor_number(&row, 2)};
     return 0;
 }
 
@@ -189,17 +189,17 @@ static int find_kind(struct store *store, const Stored__Entry *entry, int64_t *r
 static int make_room_among_variants(struct store *store, blob key,
                                     const struct manifest_summary *summary)
 {
-    AUTO_QUERY const struct query rows = query_start(
+    AUTO_CURSOR const struct cursor rows = cursor_start(
         store, "SELECT id, facts = ?3, used_ns FROM entries WHERE key = ?1 AND folder = ?2",
         VALUES(BYTES(key), TEXT(summary->folder), DIGEST(summary->facts)));
     struct entry_use oldest = {.at_ns = INT64_MAX};
     int count = 0;
     int r;
-    for (; (r = query_step(&rows)) > 0; count++) {
-        if (query_number(&rows, 1))
+    for (; (r = cursor_step(&rows)) > 0; count++) {
+        if (cursor_number(&rows, 1))
             return 0;
-        if (query_number(&rows, 2) < oldest.at_ns)
-            oldest = (struct entry_use){query_number(&rows, 0), query_number(&rows, 2)};
+        if (cursor_number(&rows, 2) < oldest.at_ns)
+            oldest = (struct entry_use){cursor_number(&rows, 0), cursor_number(&rows, 2)};
     }
     if (r == 0 && count >= STORE_VARIANT_LIMIT)
         r = dismiss(store, oldest.id, CAUSE(CROWDED_OUT));
@@ -309,11 +309,11 @@ int store_put(struct store *store, const struct addition *addition, uint64_t max
 static int move_entry(struct store *store, struct arena *arena, const struct digest *key,
                       int64_t *id, blob manifest, bool is_settled)
 {
-    const struct query row = query_payload(store, *id);
+    const struct cursor row = select_payload(store, *id);
     int r = step_to_payload(&row, key);
-    const int64_t growth = r > 0 ? (int64_t)manifest.len - (int64_t)query_blob(&row, 1).len : 0;
-    const blob result = r > 0 ? blob_copy(arena, query_blob(&row, 2)) : blob_of(NULL, 0);
-    query_end(&row);
+    const int64_t growth = r > 0 ? (int64_t)manifest.len - (int64_t)cursor_blob(&row, 1).len : 0;
+    const blob result = r > 0 ? blob_copy(arena, cursor_blob(&row, 2)) : blob_of(NULL, 0);
+    cursor_end(&row);
     if (r <= 0)
         return r;
     r = sql_run(
@@ -389,13 +389,13 @@ int store_mark_used(struct store *store, struct entry_use *uses, size_t count)
 int store_get_compiler(struct store *store, struct arena *arena, const struct digest *name,
                        blob *ret)
 {
-    AUTO_QUERY const struct query row = query_start(
+    AUTO_CURSOR const struct cursor row = cursor_start(
         store, "SELECT checksum, record FROM compilers WHERE name = ?1", VALUES(DIGEST(*name)));
-    const int r = query_step(&row);
-    if (r <= 0 || !packing_is_intact(query_blob(&row, 0), digest_blob(name), blob_of("", 0),
-                                     query_blob(&row, 1)))
+    const int r = cursor_step(&row);
+    if (r <= 0 || !packing_is_intact(cursor_blob(&row, 0), digest_blob(name), blob_of("", 0),
+                                     cursor_blob(&row, 1)))
         return r < 0 ? r : 0;
-    *ret = blob_copy(arena, query_blob(&row, 1));
+    *ret = blob_copy(arena, cursor_blob(&row, 1));
     return 1;
 }
 

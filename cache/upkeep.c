@@ -74,11 +74,11 @@ int upkeep_is_stale(struct store *store, const struct listing *listing)
 
 static int check_structure(struct store *store, struct arena *arena, struct verdict *verdict)
 {
-    AUTO_QUERY const struct query rows = query_start(store, "PRAGMA integrity_check(10)", NULL);
+    AUTO_CURSOR const struct cursor rows = cursor_start(store, "PRAGMA integrity_check(10)", NULL);
     int r;
-    while ((r = query_step(&rows)) > 0)
-        if (!equals(query_text(&rows, 0), "ok"))
-            PUSH(arena, verdict->flaws, arena_strdup(arena, query_text(&rows, 0)));
+    while ((r = cursor_step(&rows)) > 0)
+        if (!equals(cursor_text(&rows, 0), "ok"))
+            PUSH(arena, verdict->flaws, arena_strdup(arena, cursor_text(&rows, 0)));
     return r;
 }
 
