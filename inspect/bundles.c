@@ -1,6 +1,7 @@
 /* accdctl export and accdctl import */
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -204,6 +205,8 @@ int command_import(int argc, char **argv)
     argp_parse(&import_parser, argc, argv, 0, NULL, NULL);
     struct store *store = session_need_store();
     const struct session *session = session_open();
+    /* Each batch would give its memory back, and the next fault it in again. */
+    mallopt(M_TRIM_THRESHOLD, INT32_MAX);
     struct import import = {{open_input()}, session->max_size, is_dry_run, progress_show};
     const int r = import_bundle(store, &import);
     fclose(import.bundle.file);
