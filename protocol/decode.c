@@ -190,3 +190,18 @@ void *decode_in_place(struct arena *arena, const ProtobufCMessageDescriptor *typ
     return decode_message(&(struct decoder){arena, packed.data - headroom}, type,
                           (struct reader){packed.data, packed.data + packed.len});
 }
+
+bool decode_next_field(blob *packed, uint32_t *ret_number, blob *ret)
+{
+    if (packed->len == 0)
+        return false;
+    struct reader reader = {packed->data, packed->data + packed->len};
+    struct value value = {.bytes = {reader.at, reader.at}};
+    uint64_t tag;
+    if (!read_varint(&reader, &tag) || !read_value(&reader, tag & 7, &value))
+        return false;
+    *ret_number = (uint32_t)(tag >> 3);
+    *ret = blob_of(value.bytes.at, (size_t)(value.bytes.end - value.bytes.at));
+    *packed = blob_of(reader.at, (size_t)(reader.end - reader.at));
+    return true;
+}

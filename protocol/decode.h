@@ -11,3 +11,5 @@ enum { DECODE_HEADROOM = 64 };
  * the `headroom` bytes before it, which must last as long as the result. */
 void *decode_in_place(struct arena *arena, const ProtobufCMessageDescriptor *type, blob packed,
                       size_t headroom);
+/* Takes the first field off `packed`, which is not changed. `ret` is empty for a number. */
+bool decode_next_field(blob *packed, uint32_t *ret_number, blob *ret);

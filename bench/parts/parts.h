@@ -13,6 +13,7 @@
     X(cluster, "A store that nodes share")                  \
     X(crowd, "64 clients hitting")                          \
     X(entries, "A cache of 1,000,000 entries")              \
+    X(tools, "The commands, with 100,000 entries")          \
     X(directives, "`libaccd` and `accdctl compile`")        \
     X(links, "nvJitLink through the preload")               \
     X(gpu, "NVIDIA's own caches")                           \

@@ -101,3 +101,16 @@ seed_stored() {
     seed 1 message
     seed 2 arch
 }
+
+seed_bundle() {
+    local frame='\050\265\057\375\040\000\001\000\000' # of nothing
+    protoc-c -I"$project" --encode=stored.Entry "$project/protocol/stored.proto" >entry \
+        <<<"key: '$(printf %032d 0)' manifest: '$frame' result: '$frame' recipe: '$frame' name: 'k.c'"
+    printf '\2\1a\3\0\1%b' "\\x$(printf %x "$(wc -c <entry)")" | cat - entry >records
+    seed 1 records
+    seed 2 records
+    printf 'accd bundle\n\1\0\0\0' >start
+    seed 0 start
+    encode Manifest "$manifest" >message
+    seed 3 message
+}

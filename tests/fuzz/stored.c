@@ -41,8 +41,8 @@ static blob result_of(struct arena *arena, int number)
 static int put(struct store *store, struct arena *arena, int number, uint64_t cap)
 {
     const struct digest key = key_of(number);
-    return store_put(store, &key, &(Wire__Manifest)WIRE__MANIFEST__INIT, result_of(arena, number),
-                     1, cap);
+    const Wire__Manifest manifest = WIRE__MANIFEST__INIT;
+    return store_put(store, &(struct addition){&key, &manifest, result_of(arena, number)}, cap);
 }
 
 static void remove_folder(void)
