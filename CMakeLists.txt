@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.20)
-project(accd VERSION 0.1.0 LANGUAGES C)
+project(accd VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Compile service and cache for GPU code, with OpenACC's bind and device_type")
+if(NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  include(cmake/Subproject.cmake)
+  return()
+endif()
 
 option(ACCD_WERROR "Treat warnings as errors" OFF)
 option(ACCD_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
@@ -24,6 +29,8 @@ add_compile_definitions(_GNU_SOURCE ACCD_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-missing-field-initializers
                     $<$<BOOL:${ACCD_WERROR}>:-Werror>)
+# Where accd was built is no part of what is built.
+add_compile_options("-ffile-prefix-map=${PROJECT_SOURCE_DIR}=." "-ffile-prefix-map=${PROJECT_BINARY_DIR}=build")
 add_link_options(-Wl,--as-needed)
 include_directories("${PROJECT_SOURCE_DIR}")
 include_directories(SYSTEM "${PROJECT_BINARY_DIR}/generated")
@@ -40,7 +47,6 @@ find_package(Threads REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 # Static, so that the client needs libc alone.
 find_library(PROTOBUF_C libprotobuf-c.a REQUIRED)
-find_library(INIH libinih.a REQUIRED)
 
 # It is loaded into compilers, so it comes before the sanitizers are switched on.
 add_library(accd-recorder SHARED backends/recorder.c)
@@ -70,7 +76,7 @@ endif()
 
 sources_in(base EXCEPT base/digest.c)
 add_library(base STATIC ${sources})
-target_link_libraries(base PUBLIC ${INIH} Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 set(messages "${PROJECT_BINARY_DIR}/generated/protocol")
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/generated")
@@ -204,6 +210,7 @@ install(FILES "${PROJECT_BINARY_DIR}/lib/accd-start.o" DESTINATION lib)
 install(TARGETS daemon accdctl accd-cc accd accd-offload accd-recorder RUNTIME DESTINATION bin LIBRARY DESTINATION lib
         PUBLIC_HEADER DESTINATION include)
 install(TARGETS accd-system accd-worker RUNTIME DESTINATION lib)
+include(cmake/Packaging.cmake)
 
 add_executable(run-on-host examples/run_on_host.c)
 target_link_libraries(run-on-host PRIVATE accd ${CMAKE_DL_LIBS})

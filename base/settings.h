@@ -21,8 +21,35 @@ struct settings {
     bool suits_system; /* no socket is named, and the DAEMON settings are the machine's */
 };
 
-/* Returns NULL, or a message that names the bad setting and where it was set. */
+/* One setting, as it may be shown. */
+struct setting_state {
+    const char *key;
+    const char *variable;
+    const char *preset;
+    const char *meaning;
+    const char *origin; /* "FILE:LINE" or "environment"; NULL for the default */
+    enum { SETTING_TEXT, SETTING_NUMBER, SETTING_FLAG } form;
+    const char *text; /* of any form, as a file would have it, but with no passwords */
+    uint64_t number;
+};
+
+struct settings_file {
+    const char *path;
+    bool is_read;
+};
+
+struct settings_survey {
+    VECTOR(struct setting_state) states;
+    VECTOR(struct settings_file) files;
+    string_list errors;
+    string_list warnings; /* about what is ignored: misspelt variables and unreadable files */
+};
+
+/* Returns NULL, or a message that names the first bad setting and where it was set. The good ones
+ * are loaded either way. */
 const char *settings_load(struct arena *arena, struct settings *ret);
+/* Loads them too, and tells all that a person may want to know. */
+struct settings_survey settings_survey(struct arena *arena);
 /* Differs whenever a DAEMON setting does. */
 uint64_t settings_daemon_hash(const struct settings *settings);
 /* The rows of the manual's table. */

@@ -10,14 +10,20 @@
 
 enum { USAGE_ERROR = 2 };
 
+/* In argp's layout, from which the manual page and the shells' completion are made. */
 static const char help[] =
-    "Usage: accd-cc [--device-option=OPTION]... COMPILER [ARGUMENT]...\n"
+    "Usage: accd-cc [OPTION...] COMPILER [ARGUMENT...]\n"
     "Runs gcc, g++ or gfortran with OpenACC's bind and device_type clauses.\n"
-    "Inputs that end in .cu are embedded as device source.\n\n"
-    "  --device-option=OPTION  at the link, an option with which NVRTC compiles those inputs\n"
-    "  --help, --version\n\n"
-    "Example:\n"
-    "  accd-cc gcc -O2 -fopenacc -foffload=nvptx-none main.c fast.cu -o main\n";
+    "Inputs that end in .cu are embedded as device source. Use it for compiles and\n"
+    "for links. A command with no -fopenacc, -fopenmp or .cu input runs unchanged.\n\n"
+    "      --device-option=OPTION  At the link, an option with which NVRTC compiles\n"
+    "                              the device sources; may be repeated\n"
+    "      --version               Print program version\n"
+    "  -h, --help                  Give this help list\n\n"
+    "Examples:\n"
+    "  accd-cc gcc -O2 -fopenacc -foffload=nvptx-none main.c fast.cu -o main\n"
+    "  make CC='accd-cc gcc' CXX='accd-cc g++' FC='accd-cc gfortran'\n\n"
+    "Exit status: 1 if a binding is wrong, 2 on wrong usage, or else the compiler's.\n";
 
 /* They reach cc1 as C, so that GCC names their objects and dependency files as it does any other's.
  */

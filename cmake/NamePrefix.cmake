@@ -1,0 +1,18 @@
+# Writes the installed files that name the prefix. `tree` is where that prefix's files are for now.
+function(accd_write_files_naming tree PREFIX VERSION)
+  set(sources "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../systemd")
+  set(PREFIX_IN_TCL "{${PREFIX}}")
+  if(ARGN STREQUAL "MOVABLE")
+    # The name that is appended makes Tcl follow a link to the module file.
+    set(PREFIX_IN_TCL [=[[file normalize [file dirname [file normalize $ModulesCurrentModulefile/x]]/../../../..]]=])
+  endif()
+  set(files system/accd.socket system/accd.service user/accd.socket user/accd.service)
+  list(TRANSFORM files PREPEND lib/systemd/ OUTPUT_VARIABLE targets)
+  list(APPEND files modulefile job.sbatch)
+  list(APPEND targets share/modulefiles/accd/${VERSION} share/doc/accd/job.sbatch)
+  foreach(file target IN ZIP_LISTS files targets)
+    configure_file("${sources}/${file}" "${tree}/${target}" @ONLY NO_SOURCE_PERMISSIONS)
+    list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${PREFIX}/${target}")
+  endforeach()
+  set(CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_MANIFEST_FILES}" PARENT_SCOPE)
+endfunction()
