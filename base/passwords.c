@@ -24,20 +24,34 @@ static const char *end_of_url(const char *at)
     return at;
 }
 
+/* Where the user and password end, or NULL. */
+static const char *end_of_login(const char *user, const char *end)
+{
+    const char *sign = memrchr(user, '@', (size_t)(end - user));
+    if (sign)
+        return sign;
+    /* A URL that was cut off has its password in the place of a port. */
+    const char *colon = user + strcspn(user, "[/:" SEPARATORS);
+    if (*colon != ':' || strchr("/" SEPARATORS, colon[1 + strspn(colon + 1, "0123456789")]))
+        return NULL;
+    return colon + strcspn(colon, SEPARATORS);
+}
+
 const char *passwords_hidden(struct arena *arena, const char *text)
 {
     struct text shown = {.arena = arena};
     for (const char *end; *text; text = end) {
         const char *user = text + scheme_length(text);
         end = end_of_url(user);
-        const char *sign = memrchr(user, '@', (size_t)(end - user));
-        const char *colon = sign ? memchr(user, ':', (size_t)(sign - user)) : NULL;
+        const char *login_end = end_of_login(user, end);
+        const char *colon = login_end ? memchr(user, ':', (size_t)(login_end - user)) : NULL;
         /* A user's name with no password is often a token. */
-        const bool is_token = sign && user > text && !memchr(user, '/', (size_t)(sign - user));
+        const bool is_token =
+            login_end && user > text && !memchr(user, '/', (size_t)(login_end - user));
         if (colon || is_token) {
             text_add(&shown, text, (size_t)((colon ? colon + 1 : user) - text));
             text_puts(&shown, "***");
-            text = sign;
+            text = login_end;
         }
         text_add(&shown, text, (size_t)(end - text));
     }

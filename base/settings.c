@@ -131,14 +131,19 @@ static const struct setting *find_setting(const char *key)
     return NULL;
 }
 
+static const char *as_key(struct arena *arena, const char *name)
+{
+    const char *key = string_normalize(arena, name);
+    return strncasecmp(key, PREFIX, strlen(PREFIX)) == 0 ? key + strlen(PREFIX) : key;
+}
+
 /* The key that a wrong key or variable is nearest to, or NULL. */
 static const char *nearest_key(struct arena *arena, const char *name)
 {
 #define KEY(key, ...) #key,
     static const char *const keys[] = {SETTINGS(KEY) NULL};
 #undef KEY
-    const size_t skipped = strncasecmp(name, PREFIX, strlen(PREFIX)) == 0 ? strlen(PREFIX) : 0;
-    return spelling_nearest(string_normalize(arena, name + skipped), keys);
+    return spelling_nearest(as_key(arena, name), keys);
 }
 
 static const char *not_a_setting(struct arena *arena, const char *name, const char *nearest)
@@ -146,6 +151,15 @@ static const char *not_a_setting(struct arena *arena, const char *name, const ch
     return arena_printf(arena, "'%s' is not a setting; %s", passwords_hidden(arena, name),
                         nearest ? arena_printf(arena, "did you mean '%s'?", nearest)
                                 : "'accdctl config' lists them");
+}
+
+const char *settings_find_key(struct arena *arena, const char *name, const char **ret_key)
+{
+    const struct setting *setting = find_setting(as_key(arena, name));
+    if (!setting)
+        return not_a_setting(arena, name, nearest_key(arena, name));
+    *ret_key = setting->key;
+    return NULL;
 }
 
 struct load {

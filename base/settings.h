@@ -50,6 +50,8 @@ struct settings_survey {
 const char *settings_load(struct arena *arena, struct settings *ret);
 /* Loads them too, and tells all that a person may want to know. */
 struct settings_survey settings_survey(struct arena *arena);
+/* Takes a key or a variable's name. Returns NULL, or a message with the nearest real setting. */
+const char *settings_find_key(struct arena *arena, const char *name, const char **ret_key);
 /* Differs whenever a DAEMON setting does. */
 uint64_t settings_daemon_hash(const struct settings *settings);
 /* The rows of the manual's table. */
