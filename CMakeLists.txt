@@ -188,7 +188,7 @@ add_dependencies(accd daemon accd-worker)
 add_library(command_support STATIC cli/output.c cli/relay.c)
 target_link_libraries(command_support PUBLIC base)
 sources_in(cli EXCEPT cli/output.c cli/relay.c)
-add_executable(accdctl ${sources})
+add_executable(accdctl ${sources} inspect/display.c)
 target_link_libraries(accdctl PRIVATE client command_support counters PkgConfig::JANSSON)
 add_dependencies(accdctl daemon accd-preload accd-remote accd-worker)
 

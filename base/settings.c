@@ -12,6 +12,7 @@
 
 #define PREFIX "ACCD_"
 #define BLANKS " \t"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { LARGEST_FILE = 1 << 20 };
@@ -213,6 +214,9 @@ static char *bare_value(char *value)
 /* Not inih, whose limit of 200 bytes to a line only some builds let a caller raise. */
 static const char *load_line(struct load *load, char *line, const char *origin)
 {
+    /* Text that is copied from a web page has them. */
+    if (strstr(line, NO_BREAK_SPACE) && !strpbrk(line, "\"'"))
+        line = string_replace(load->arena, line, NO_BREAK_SPACE, " ");
     line += strspn(line, BLANKS);
     if (!*line || starts_comment(line) || (*line == '[' && strchr(line, ']')))
         return NULL;
@@ -297,8 +301,8 @@ static bool has_other_use(const char *variable)
 {
     return starts_with_any(variable, STRINGS("ACCD_TEST_", "ACCD_BENCH_")) ||
            is_one_of(variable, "ACCD_CC_DEVICE_OPTIONS ACCD_COMPANION ACCD_CUDA_DRIVER "
-                               "ACCD_NVJITLINK ACCD_RECORDER_LOG ACCD_SUMMARY_FOLDER "
-                               "ACCD_ROOT accd_ROOT accd_DIR");
+                               "ACCD_NVJITLINK ACCD_OPENCL_OUTPUT ACCD_RECORDER_LOG "
+                               "ACCD_SUMMARY_FOLDER ACCD_ROOT accd_ROOT accd_DIR");
 }
 
 static void find_misspelt_variables(struct arena *arena, string_list *warnings)

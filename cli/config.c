@@ -1,18 +1,17 @@
 /* accdctl config */
 #include <argp.h>
-#include <jansson.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/settings.h"
-#include "base/text.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
+#include "inspect/display.h"
 
 enum { OPTION_JSON = 0x100, WIDEST_COLUMN = 40 };
 
 struct arguments {
-    struct arena *arena;
     bool as_json;
     bool is_verbose;
     const char *key; /* NULL for all */
@@ -31,8 +30,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     else if (arguments->key || strchr(value, '='))
         argp_error(state, "name one setting, with no value; to change it, export its variable or "
                           "edit ~/.config/accd/accd.conf");
-    else if ((problem = settings_find_key(arguments->arena, value, &arguments->key)))
-        argp_error(state, "%s", string_inert(arguments->arena, problem, ""));
+    else if ((problem = settings_find_key(&lasting, value, &arguments->key)))
+        argp_error(state, "%s", inert(problem));
     return 0;
 }
 
@@ -56,17 +55,17 @@ static const struct argp parser = {
 static json_t *json_of_value(const struct setting_state *state)
 {
     if (state->form == SETTING_NUMBER)
-        return json_integer((json_int_t)state->number);
+        return json_count(state->number);
     if (state->form == SETTING_FLAG)
         return json_boolean(state->number);
-    return *state->text ? json_string(state->text) : json_null();
+    return *state->text ? json_text(state->text) : json_null();
 }
 
 static json_t *json_of_strings(const string_list *strings)
 {
     json_t *array = json_array();
     FOR_EACH(string, *strings)
-        json_array_append_new(array, json_string(*string));
+        json_array_append_new(array, json_text(*string));
     return array;
 }
 
@@ -77,68 +76,68 @@ static void print_json(const struct settings_survey *survey, const char *only)
         if (!only || equals(only, state->key))
             json_object_set_new(settings, state->key,
                                 json_pack("{so so so ss ss ss}", "value", json_of_value(state),
-                                          "text", json_string(state->text), "origin",
-                                          json_string(state->origin ? state->origin : "default"),
+                                          "text", json_text(state->text), "origin",
+                                          json_text(state->origin ? state->origin : "default"),
                                           "variable", state->variable, "default", state->preset,
                                           "meaning", state->meaning));
     json_t *files = json_array();
     FOR_EACH(file, survey->files)
         json_array_append_new(
-            files, json_pack("{so sb}", "path", json_string(file->path), "read", file->is_read));
-    json_dumpf(json_pack("{so so so so}", "settings", settings, "files", files, "errors",
+            files, json_pack("{so sb}", "path", json_text(file->path), "read", file->is_read));
+    json_print(json_pack("{so so so so}", "settings", settings, "files", files, "errors",
                          json_of_strings(&survey->errors), "warnings",
-                         json_of_strings(&survey->warnings)),
-               stdout, JSON_INDENT(2));
+                         json_of_strings(&survey->warnings)));
+}
+
+/* So that a file gives the same value back. */
+static const char *as_written(const char *value)
+{
+    const bool is_plain = !strpbrk(value, "#;\"'") && equals(value, string_trim(&lasting, value));
+    const char quote = strchr(value, '"') ? '\'' : '"';
+    return inert(is_plain ? value : formatted("%c%s%c", quote, value, quote));
 }
 
 /* As lines of accd.conf. */
 static void print_settings(const struct settings_survey *survey, const struct arguments *arguments)
 {
-    struct arena *arena = arguments->arena;
     size_t key_width = 0;
     size_t value_width = 0;
     FOR_EACH(state, survey->states) {
+        const size_t length = strlen(as_written(state->text));
         key_width = MAX(key_width, strlen(state->key));
-        if (strlen(state->text) <= WIDEST_COLUMN)
-            value_width = MAX(value_width, strlen(state->text));
+        value_width = MAX(value_width, length <= WIDEST_COLUMN ? length : 0);
     }
     FOR_EACH(file, survey->files)
         if (!arguments->key)
-            printf("# %s: %s\n", string_inert(arena, file->path, ""),
-                   file->is_read ? "read" : "not read");
+            printf("# %s: %s\n", inert(file->path), file->is_read ? "read" : "not read");
     FOR_EACH(state, survey->states) {
-        const char *value = string_inert(arena, state->text, "");
         if (arguments->key && !equals(arguments->key, state->key))
             continue;
         if (arguments->is_verbose)
             printf("%s# %s: %s\n", arguments->key ? "" : "\n", state->variable, state->meaning);
-        if (arguments->key && !arguments->is_verbose)
-            puts(value);
-        else
-            printf("%-*s = %-*s  # %s\n", (int)key_width, state->key, (int)value_width, value,
-                   state->origin ? string_inert(arena, state->origin, "") : "default");
+        const char *line =
+            formatted("%-*s = %-*s  # %s", (int)key_width, state->key, (int)value_width,
+                      as_written(state->text), state->origin ? inert(state->origin) : "default");
+        puts(arguments->key && !arguments->is_verbose ? inert(state->text)
+             : state->origin                          ? styled(BOLD, line)
+                                                      : line);
     }
-}
-
-static void print_problems(struct arena *arena, const char *severity, const string_list *problems)
-{
-    FOR_EACH(problem, *problems)
-        output_message(
-            arena_printf(arena, "accd: %s: %s\n", severity, string_inert(arena, *problem, "")));
 }
 
 int verb_config(int argc, char **argv)
 {
-    AUTO_ARENA struct arena arena = {0};
-    struct arguments arguments = {&arena};
+    setlocale(LC_CTYPE, "C.UTF-8");
+    struct arguments arguments = {0};
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
-    const struct settings_survey survey = settings_survey(&arena);
+    const struct settings_survey survey = settings_survey(&lasting);
     if (arguments.as_json)
         print_json(&survey, arguments.key);
     else
         print_settings(&survey, &arguments);
+    FOR_EACH(warning, survey.warnings)
+        warn_user("%s", *warning);
     fflush(stdout);
-    print_problems(&arena, "warning", &survey.warnings);
-    print_problems(&arena, "error", &survey.errors);
+    FOR_EACH(error, survey.errors)
+        output_message(formatted("accd: error: %s\n", inert(*error)));
     return survey.errors.count == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

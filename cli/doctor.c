@@ -3,14 +3,15 @@
 
 #include <argp.h>
 #include <errno.h>
-#include <jansson.h>
+#include <locale.h>
 #include <stdlib.h>
 
 #include "base/install.h"
-#include "cli/output.h"
 #include "cli/verbs.h"
+#include "inspect/display.h"
 
 enum { OPTION_JSON = 0x100, OPTION_STRICT };
+enum { VERDICT_WIDTH = 9, NAME_WIDTH = 14 };
 
 struct arguments {
     bool as_json;
@@ -45,10 +46,13 @@ static const struct argp parser = {
         "is merely absent is no failure.",
 };
 
-static const char *const verdict_names[] = {[VERDICT_OK] = "ok",
-                                            [VERDICT_ABSENT] = "absent",
-                                            [VERDICT_WARNING] = "warning",
-                                            [VERDICT_FAILED] = "failed"};
+static const struct {
+    const char *name;
+    enum style style;
+} verdicts[] = {[VERDICT_OK] = {"ok", GREEN},
+                [VERDICT_ABSENT] = {"absent", FAINT},
+                [VERDICT_WARNING] = {"warning", YELLOW},
+                [VERDICT_FAILED] = {"failed", RED}};
 
 void doctor_note(struct examination *examination, const char *name, enum verdict verdict,
                  const char *remedy, const char *format, ...)
@@ -66,9 +70,9 @@ void doctor_note(struct examination *examination, const char *name, enum verdict
 
 static void check_installation(struct examination *examination)
 {
-    static const char *const parts[] = {INSTALLED_DAEMON,         INSTALLED_WORKER,
-                                        INSTALLED_RECORDER,       INSTALLED_PRELOAD,
-                                        INSTALLED_OFFLOAD_CLIENT, INSTALLED_START_OBJECT};
+    static const char *const parts[] = {
+        INSTALLED_DAEMON,         INSTALLED_WORKER,       INSTALLED_RECORDER,   INSTALLED_PRELOAD,
+        INSTALLED_OFFLOAD_CLIENT, INSTALLED_START_OBJECT, INSTALLED_REMOTE_TOOL};
     struct arena *arena = examination->arena;
     bool is_whole = true;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -117,22 +121,23 @@ static void print_json(const struct examination *examination, bool is_well)
     json_t *checks = json_array();
     FOR_EACH(finding, examination->findings)
         json_array_append_new(checks, json_pack("{ss ss so so}", "name", finding->name, "status",
-                                                verdict_names[finding->verdict], "detail",
-                                                json_string(finding->detail), "remedy",
-                                                json_string(finding->remedy)));
-    json_dumpf(json_pack("{sb so}", "ok", is_well, "checks", checks), stdout, JSON_INDENT(2));
+                                                verdicts[finding->verdict].name, "detail",
+                                                json_text(finding->detail), "remedy",
+                                                json_text(finding->remedy)));
+    json_print(json_pack("{sb so}", "ok", is_well, "checks", checks));
 }
 
 /* What was found since `first`, so that a slow check holds up only the later ones. */
 static void print_findings(const struct examination *examination, size_t first)
 {
-    struct arena *arena = examination->arena;
-    const char *next_line = arena_printf(arena, "\n%21s", "");
+    const char *next_line = formatted("\n%*s", VERDICT_WIDTH + NAME_WIDTH, "");
     for (size_t i = first; i < examination->findings.count; i++) {
         const struct finding *finding = &examination->findings.items[i];
-        printf("%-9s%-12s%s%s%s\n", verdict_names[finding->verdict], finding->name,
-               string_replace(arena, string_inert(arena, finding->detail, "\n"), "\n", next_line),
-               *finding->remedy ? next_line : "", string_inert(arena, finding->remedy, ""));
+        const char *verdict = formatted("%-*s", VERDICT_WIDTH, verdicts[finding->verdict].name);
+        printf("%s%-*s%s%s%s\n", styled(verdicts[finding->verdict].style, verdict), NAME_WIDTH,
+               finding->name,
+               string_replace(&lasting, inert_but(finding->detail, "\n"), "\n", next_line),
+               *finding->remedy ? next_line : "", styled(CYAN, inert(finding->remedy)));
     }
     fflush(stdout);
 }
@@ -142,11 +147,11 @@ int verb_doctor(int argc, char **argv)
     static void (*const checks[])(struct examination *) = {
         check_installation, check_settings, doctor_check_daemon, doctor_check_compilers,
         doctor_check_remote};
+    setlocale(LC_CTYPE, "C.UTF-8");
     struct arguments arguments = {0};
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
-    AUTO_ARENA struct arena arena = {0};
-    struct examination examination = {&arena};
-    examination.has_bad_settings = call_begin(&examination.call, &arena) != NULL;
+    struct examination examination = {&lasting};
+    examination.has_bad_settings = call_begin(&examination.call, &lasting) != NULL;
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
         const size_t first = examination.findings.count;
         checks[i](&examination);
@@ -162,7 +167,7 @@ int verb_doctor(int argc, char **argv)
     else if (failures + warnings == 0)
         puts("\nNo problems found.");
     else
-        printf("\n%zu failure%s, %zu warning%s.\n", failures, failures == 1 ? "" : "s", warnings,
-               warnings == 1 ? "" : "s");
+        printf("\n%s, %s.\n", count_text(failures, "failure", "failures"),
+               count_text(warnings, "warning", "warnings"));
     return is_well ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -12,7 +12,7 @@ enum { OLDEST_GCC = 12 };
 
 struct compiler_kind {
     const char *name;
-    Wire__Backend backend;
+    blob toolchain;
     enum vendor vendor;
     const char *library; /* how its file's name starts */
     bool is_named;       /* by a setting */
@@ -123,9 +123,9 @@ static bool check_compiler(struct examination *examination, const struct compile
 {
     struct arena *arena = examination->arena;
     const string_list gpus = gpus_of(arena, all_gpus, kind->vendor);
-    const blob toolchain = environment_toolchain(arena, examination->call.settings, kind->backend);
+
     const char *uncached = NULL;
-    const Wire__Compiler *compiler = describe(examination, toolchain, &uncached);
+    const Wire__Compiler *compiler = describe(examination, kind->toolchain, &uncached);
     if (*compiler->failure) {
         /* The preload uses a program's own library, so a GPU alone does not call for one. */
         const bool is_absent = starts_with(compiler->failure, "cannot find") && !kind->is_named;
@@ -138,7 +138,7 @@ static bool check_compiler(struct examination *examination, const struct compile
     }
     const char *found = with_location(arena, compiler, kind->library);
     FOR_EACH(gpu, gpus) {
-        const char *problem = try_compiling(examination, toolchain, *gpu);
+        const char *problem = try_compiling(examination, kind->toolchain, *gpu);
         if (problem) {
             doctor_note(examination, kind->name, VERDICT_FAILED, kind->remedy,
                         "%s, cannot compile for this machine's %s: %s", found, *gpu, problem);
@@ -230,19 +230,21 @@ static void check_gcc(struct examination *examination)
 
 void doctor_check_compilers(struct examination *examination)
 {
+    struct arena *arena = examination->arena;
     const struct settings *settings = examination->call.settings;
     const struct compiler_kind kinds[] = {
-        {"nvrtc", WIRE__BACKEND__NVRTC, VENDOR_NVIDIA, "libnvrtc.so", settings->nvrtc != NULL,
+        {"nvrtc", environment_toolchain(arena, settings, WIRE__BACKEND__NVRTC), VENDOR_NVIDIA,
+         "libnvrtc.so", settings->nvrtc != NULL,
          "For NVIDIA, set CUDA_HOME to a recent toolkit, or ACCD_NVRTC to its libnvrtc.so."},
-        {"hiprtc", WIRE__BACKEND__HIPRTC, VENDOR_AMD, "libhiprtc.so", settings->hiprtc != NULL,
+        {"hiprtc", environment_toolchain(arena, settings, WIRE__BACKEND__HIPRTC), VENDOR_AMD,
+         "libhiprtc.so", settings->hiprtc != NULL,
          "For AMD, set ROCM_PATH to a recent ROCm, or ACCD_HIPRTC to its libhiprtc.so."},
-        {"host", WIRE__BACKEND__HOST, VENDOR_HOST, NULL, !equals(settings->cc, "cc"),
-         "For the host, install a C compiler, or set ACCD_CC to one."},
+        {"host", environment_toolchain(arena, settings, WIRE__BACKEND__HOST), VENDOR_HOST, NULL,
+         !equals(settings->cc, "cc"), "For the host, install a C compiler, or set ACCD_CC to one."},
     };
     const string_list gpus = check_gpus(examination);
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (check_compiler(examination, &kinds[i], &gpus) &&
-            kinds[i].backend == WIRE__BACKEND__NVRTC)
+        if (check_compiler(examination, &kinds[i], &gpus) && kinds[i].vendor == VENDOR_NVIDIA)
             check_device_linker(examination);
     check_gcc(examination);
 }

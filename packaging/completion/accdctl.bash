@@ -23,7 +23,7 @@ _accd() {
             return
         elif ((i < COMP_CWORD)) && [[ $word != -* && $'\n'$words$'\n' == *$'\n'"$word"$'\n'* ]]; then
             command+=("$word")
-            words=$(_accd_words "${command[@]}" | grep -vxF -f <(grep -v '^-' <<<"$words"))
+            words=$(_accd_words "${command[@]}")
         fi
     done
     [[ $current == -* ]] || words=$(grep -v '^-' <<<"$words")

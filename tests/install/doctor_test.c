@@ -89,13 +89,11 @@ Test(doctor, a_compiler_must_know_the_machines_gpu)
 
 Test(doctor, a_compiler_that_cannot_be_cached_is_a_warning)
 {
-    put_file("static.c",
-             "#include <unistd.h>\n"
-             "int main(int count, char **words) { return execvp(*words = \"cc\", words); }\n");
-    must_run("cc -static static.c -o static-cc");
-    setenv("ACCD_CC", "./static-cc", 1);
-    const char *origin = (put_file("k.c", "int x;\n"), origin_of("k.c --arch host -o out"));
-    cr_assert_str_eq(origin, "uncached");
+    put_file("bin/unseen-cc", "#!/bin/sh\nunset LD_PRELOAD\nexec cc \"$@\"\n");
+    must_run("chmod +x bin/unseen-cc");
+    setenv("ACCD_CC", "unseen-cc", 1);
+    put_file("k.c", "int x;\n");
+    cr_assert_str_eq(origin_of("k.c --arch host -o out"), "uncached");
     expect_finding(flat_json(0, DOCTOR), "host", "warning", "not cached", "dynamically");
 }
 
@@ -162,6 +160,29 @@ Test(doctor, a_missing_part_is_named)
              install_path(&test_arena, "bin"), install_path(&test_arena, "lib"));
     expect_finding(flat_json(1, "prefix/bin/" DOCTOR), "install", "failed", INSTALLED_PRELOAD,
                    "Install");
+}
+
+Test(doctor, each_remote_store_is_tried)
+{
+    put_file("key", "a secret that is long enough\n");
+    put_file("file", "");
+    must_run("mkdir store && chmod 600 key");
+    setenv("ACCD_REMOTE_KEY_FILE", "key", 1);
+    expect_finding(flat_json(0, "ACCD_REMOTE=$PWD/store " DOCTOR), "remote", "ok", "writing",
+                   NO_REMEDY);
+    must_run("chmod 644 key");
+    const char *report = flat_json(1, "ACCD_REMOTE=$PWD/store,$PWD/file/store " DOCTOR);
+    expect_finding(report, "remote", "warning", "work/store: ", "chmod o-r");
+    expect_finding(report, "remote", "failed", "file/store: ", "");
+    report = flat_json(1, "ACCD_REMOTE=gopher://ann:s3cret@a.invalid " DOCTOR);
+    expect_finding(report, "remote", "failed", "ACCD_REMOTE", "accdctl remote check");
+    expect_lacks(report, "s3cret");
+}
+
+Test(doctor, colour_is_for_terminals)
+{
+    expect_contains(must_run("TERM=xterm NO_COLOR= script -qec 'accdctl doctor' /dev/null"),
+                    "\033[32mok");
 }
 
 Test(doctor_disks, a_cache_that_is_in_memory_or_outgrows_its_disk)

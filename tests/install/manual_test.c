@@ -41,6 +41,7 @@ Test(manual, the_pages_hold_all_of_the_help_and_every_setting)
     cr_expect_geq(commands.count, 5);
     FOR_EACH(command, commands)
         expect_help_in(page, format("accdctl %s", *command));
+    expect_help_in(page, "accdctl remote prune");
 #define EXPECT_SETTING(key, kind, whose, preset, meaning) \
     expect_contains(page, "or " #key " in accd.conf " meaning);
     SETTINGS(EXPECT_SETTING)
@@ -54,6 +55,8 @@ static void expect_completions(const char *(*complete)(const char *line))
         {"accdctl doctor --str", "--strict"},
         {"accdctl compile k.c -v --ar", "--arch="},
         {"accdctl compile --outp", "--output="},
+        {"accdctl remote ch", "check"},
+        {"accdctl remote prune --dry", "--dry-run"},
         {"accdctl run --summ", "--summary"},
         {"accdctl run --summary -- accd-c", "accd-cc"},
         {"accd --sock", "--socket="},

@@ -67,9 +67,15 @@ Test(settings, a_long_line_is_read_whole)
 Test(settings, values_parse_as_people_write_them)
 {
     static const char *const lines[][2] = {
-        {"[accd]\ncc: /a b", "/a b"},    {"cc\t=\t/a\t# why\r", "/a"},      {"cc = /a ; why", "/a"},
-        {"cc=/a#b;c=d:e", "/a#b;c=d:e"}, {"cc = \"/a #b\" # why", "/a #b"}, {"cc = '/é'", "/é"},
-        {"; x\rcc = /a\r", "/a"},        {"cc = /a\ncc = # none", "cc"},
+        {"[accd]\ncc: /a b", "/a b"},
+        {"cc\t=\t/a\t# why\r", "/a"},
+        {"cc = /a ; why", "/a"},
+        {"cc\u00a0=\u00a0/a", "/a"},
+        {"cc=/a#b;c=d:e", "/a#b;c=d:e"},
+        {"cc = \"/a #b\" # why", "/a #b"},
+        {"cc = '/é'", "/é"},
+        {"; x\rcc = /a\r", "/a"},
+        {"cc = /a\ncc = # none", "cc"},
     };
     struct settings settings;
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
