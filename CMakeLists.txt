@@ -191,6 +191,7 @@ sources_in(cli EXCEPT cli/output.c cli/relay.c)
 add_executable(accdctl ${sources} inspect/display.c)
 target_link_libraries(accdctl PRIVATE client command_support counters PkgConfig::JANSSON)
 add_dependencies(accdctl daemon accd-preload accd-remote accd-worker)
+add_subdirectory(inspect)
 
 add_library(accd-offload SHARED preload/offload.c)
 target_link_libraries(accd-offload PRIVATE client gomp_hook)

@@ -70,9 +70,10 @@ void doctor_note(struct examination *examination, const char *name, enum verdict
 
 static void check_installation(struct examination *examination)
 {
-    static const char *const parts[] = {
-        INSTALLED_DAEMON,         INSTALLED_WORKER,       INSTALLED_RECORDER,   INSTALLED_PRELOAD,
-        INSTALLED_OFFLOAD_CLIENT, INSTALLED_START_OBJECT, INSTALLED_REMOTE_TOOL};
+    static const char *const parts[] = {INSTALLED_DAEMON,         INSTALLED_WORKER,
+                                        INSTALLED_RECORDER,       INSTALLED_PRELOAD,
+                                        INSTALLED_OFFLOAD_CLIENT, INSTALLED_START_OBJECT,
+                                        INSTALLED_REMOTE_TOOL,    INSTALLED_INSPECTOR};
     struct arena *arena = examination->arena;
     bool is_whole = true;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
