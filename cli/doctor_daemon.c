@@ -8,8 +8,8 @@
 #include "base/files.h"
 #include "cache/location.h"
 #include "cli/doctor.h"
+#include "cli/output.h"
 #include "client/ask.h"
-#include "inspect/display.h"
 #include "protocol/endpoint.h"
 #include "protocol/worker_start.h"
 
@@ -51,7 +51,7 @@ static struct disk disk_of(struct arena *arena, const char *folder)
     const uint64_t free_bytes = status.f_bavail * (uint64_t)status.f_bsize;
     return (struct disk){free_bytes, status.f_type == TMPFS_MAGIC,
                          arena_printf(arena, "%s, on %s with %s free", folder,
-                                      file_system_of(arena, folder), size_text(free_bytes))};
+                                      file_system_of(arena, folder), size_text(arena, free_bytes))};
 }
 
 static uint64_t counter_of(const Wire__Reply *stats, const char *name)
@@ -107,8 +107,8 @@ static void check_cache(struct examination *examination, const Wire__Reply *stat
         : disk.is_memory ? "The cache takes memory there, and ends with a restart. " NEW_FOLDER
                          : "";
     doctor_note(examination, "cache", *remedy ? VERDICT_WARNING : VERDICT_OK, remedy,
-                "%s; holds %s of %s", disk.summary, size_text(used),
-                cap ? size_text(cap) : "any size");
+                "%s; holds %s of %s", disk.summary, size_text(arena, used),
+                cap ? size_text(arena, cap) : "any size");
 }
 
 static void check_temporary_folder(struct examination *examination)

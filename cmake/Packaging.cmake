@@ -7,7 +7,7 @@ configure_file("${packaging}/accd.pc.in" lib/pkgconfig/accd.pc @ONLY)
 configure_file(cmake/accd-config.cmake lib/cmake/accd/accd-config.cmake COPYONLY)
 configure_file(cmake/accd-targets.cmake lib/cmake/accd/accd-targets.cmake COPYONLY)
 write_basic_package_version_file(lib/cmake/accd/accd-config-version.cmake COMPATIBILITY AnyNewerVersion)
-file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include" "${PROJECT_BINARY_DIR}/packaging")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/client/accd.h" "${PROJECT_BINARY_DIR}/include/accd.h" SYMBOLIC)
 install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/pkgconfig" "${PROJECT_BINARY_DIR}/lib/cmake" DESTINATION lib)
 
@@ -25,7 +25,7 @@ function(add_manual_page name summary)
   add_custom_command(
     OUTPUT "${page}"
     COMMAND sh "${packaging}/man/write" "${PROJECT_BINARY_DIR}/bin/${name}" ${PROJECT_VERSION} "${summary}" "${page}"
-    DEPENDS daemon accdctl accd-cc ${tools}
+    DEPENDS daemon accdctl accd-cc accd-inspect accd-remote ${tools}
     VERBATIM)
   add_custom_target(${name}-manual ALL DEPENDS "${page}")
   install(FILES "${page}" DESTINATION share/man/man1)

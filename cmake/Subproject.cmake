@@ -22,7 +22,6 @@ ExternalProject_Add(accd-build
   CMAKE_GENERATOR "${generator}"
   LIST_SEPARATOR |
   CMAKE_ARGS -DACCD_TESTS=OFF ${forwarded} ${ACCD_CMAKE_ARGS}
-  BUILD_COMMAND "${CMAKE_COMMAND}" --build .
   BUILD_ALWAYS ON
   BUILD_BYPRODUCTS "${accd_PREFIX}/lib/libaccd.so.1" "${accd_PREFIX}/lib/libaccd-preload.so"
                    "${accd_PREFIX}/bin/accdctl" "${accd_PREFIX}/bin/accd-cc"

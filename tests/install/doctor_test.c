@@ -37,15 +37,16 @@ static void expect_finding(const char *report, const char *name, const char *sta
 Test(doctor, a_sound_machine_passes_and_nothing_is_counted)
 {
     need_compiler("sm_90");
-    need(getenv("ACCD_TEST_HIPRTC") != NULL, "hiprtc");
+    const char *hiprtc = getenv("ACCD_TEST_HIPRTC") ?: "";
+    need(*hiprtc, "hiprtc");
     must_run("rm bin/gcc");
     need(run("test -e $(dirname $(gcc -print-prog-name=cc1))/accel/nvptx-none").status == 0,
          "GCC's nvptx offloading");
-    setenv("ACCD_HIPRTC", getenv("ACCD_TEST_HIPRTC"), 1);
+    setenv("ACCD_HIPRTC", hiprtc, 1);
     setenv("LD_LIBRARY_PATH", install_path(&test_arena, "tests/fake-driver"), 1);
     const char *report = flat_json(0, DOCTOR);
     expect_contains(report, ".ok=true\n");
-    expect_finding(report, "daemon", "ok", getenv("ACCD_SOCKET"), NO_REMEDY);
+    expect_finding(report, "daemon", "ok", "/run/socket", NO_REMEDY);
     expect_contains(report, format("=%s, on %s", getenv("ACCD_CACHE_DIR"),
                                    must_run("findmnt -no FSTYPE -T . | tail -1 | tr -d '\\n'")));
     expect_finding(report, "gpus", "ok", "sm_80, sm_90", NO_REMEDY);
@@ -146,7 +147,7 @@ Test(doctor, unusable_folders)
 {
     must_run("mkdir -m 777 ../cache");
     const char *report = flat_json(1, "TMPDIR=/no/tmp ACCD_LOG=/no/log " DOCTOR);
-    expect_finding(report, "cache", "failed", getenv("ACCD_CACHE_DIR"), "ACCD_CACHE_DIR");
+    expect_finding(report, "cache", "failed", "/cache: ", "ACCD_CACHE_DIR");
     expect_finding(report, "temporary", "failed", "/no/tmp", "TMPDIR");
     kill_daemon(SIGTERM);
     must_run("chmod 700 ../cache");
