@@ -8,10 +8,12 @@
 
 const char *argp_program_version = "accdctl " ACCD_VERSION;
 
-#define VERBS(X)                                              \
-    X(compile, "Compile device source to a loadable module")  \
-    X(remote, "Check or trim the stores that nodes share")    \
-    X(run, "Run a command with its run-time compiles cached") \
+#define VERBS(X)                                                   \
+    X(compile, "Compile device source to a loadable module")       \
+    X(config, "Show every setting, and where its value came from") \
+    X(doctor, "Check the installation, and say how to mend it")    \
+    X(remote, "Check or trim the stores that nodes share")         \
+    X(run, "Run a command with its run-time compiles cached")      \
     INSPECT_VERBS(X)
 
 struct invocation {

@@ -35,13 +35,17 @@ install_from_conda() {
     echo "$*" >"$prefix/.installed"
 }
 
+install_build_packages() {
+    install_packages gcc g++ libc6-dev cmake ninja-build pkg-config libuv1-dev libsqlite3-dev libssl-dev \
+        libzstd-dev libprotobuf-c-dev protobuf-c-compiler libjansson-dev uthash-dev \
+        libelf-dev libiberty-dev libsystemd-dev libcurl4-openssl-dev
+}
+
 # build FOLDER [CMAKE-OPTION...]
 build() {
     local folder=$1
     shift
-    install_packages gcc g++ libc6-dev cmake ninja-build pkg-config libuv1-dev libsqlite3-dev libssl-dev \
-        libzstd-dev libprotobuf-c-dev protobuf-c-compiler libjansson-dev libinih-dev uthash-dev \
-        libelf-dev libiberty-dev libsystemd-dev libcurl4-openssl-dev
+    install_build_packages
     echo "Building in $folder"
     cmake -S . -B "$folder" -G Ninja --log-level=WARNING "$@" >/dev/null
     cmake --build "$folder" >"$folder/build.log" || { cat "$folder/build.log"; return 1; }

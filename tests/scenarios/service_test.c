@@ -275,6 +275,14 @@ Test(service, a_users_daemon_can_be_activated_and_reloaded)
     await(counter("entries") == 0);
 }
 
+Test(service, doctor_says_who_serves)
+{
+    start_service("", "accd --system");
+    expect_contains(must_run(ANN "accdctl doctor"), "the system service, at ");
+    expect_contains(must_run("ACCD_WORKERS=1 accdctl doctor"), "drop your own daemon settings");
+    cr_expect(had_own_daemon());
+}
+
 Test(service, systemd_accepts_the_units)
 {
     cr_expect_str_eq(must_run("systemd-analyze verify ../prefix/lib/systemd/system/*"), "");
