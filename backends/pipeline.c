@@ -3,6 +3,7 @@
 #include "backends/diagnosis.h"
 #include "backends/headers.h"
 #include "backends/options.h"
+#include "directives/listing.h"
 
 struct pipeline {
     const struct backend *backend;
@@ -98,6 +99,13 @@ static bool compile(struct pipeline *pipeline, blob *ret)
 {
     struct build *build = pipeline->build;
     struct lowering *lowering = &pipeline->lowering;
+    if (build->format == WIRE__FORMAT__SOURCE) {
+        const char *text = listing_of(lowering);
+        *ret = blob_of(text, strlen(text));
+        return true;
+    }
+    FOR_EACH(name, lowering->own_builtins)
+        PUSH(build->arena, build->options, arena_printf(build->arena, "-fno-builtin-%s", *name));
     struct text earlier = build->log;
     build->log = (struct text){.arena = build->arena};
     const bool succeeded =
@@ -120,7 +128,7 @@ static bool build_module(struct pipeline *pipeline, const Wire__Job *job, blob *
     struct lowering *lowering = &pipeline->lowering;
     build->format = job->format;
     if (!target_parse(build->arena, job->arch, &build->target) || job->n_sources == 0 ||
-        (unsigned)job->format > WIRE__FORMAT__LTO_IR)
+        (unsigned)job->format > WIRE__FORMAT__SOURCE)
         return refuse(build, "accd", "the request is malformed");
     const char *problem = options_sort(build, job);
     if (problem)
@@ -142,7 +150,24 @@ static bool build_module(struct pipeline *pipeline, const Wire__Job *job, blob *
     return lower(lowering) && compile(pipeline, ret);
 }
 
-static void report_routines(const struct lowering *lowering, Wire__Result *result)
+static void add_candidates(struct arena *arena, const struct lowered_routine *lowered,
+                           Wire__Routine *routine)
+{
+    routine->candidates = ARENA_NEW(arena, Wire__Candidate *, lowered->candidates.count);
+    FOR_EACH(offered, lowered->candidates) {
+        Wire__Candidate *candidate = ARENA_NEW(arena, Wire__Candidate, 1);
+        wire__candidate__init(candidate);
+        candidate->name = (char *)offered->name;
+        candidate->file = (char *)offered->place.file;
+        candidate->line = offered->place.line;
+        candidate->clause = (char *)offered->clause;
+        candidate->score = offered->score;
+        candidate->loss = (char *)offered->loss;
+        routine->candidates[routine->n_candidates++] = candidate;
+    }
+}
+
+static void add_routines(const struct lowering *lowering, Wire__Result *result)
 {
     result->routines = ARENA_NEW(lowering->arena, Wire__Routine *, lowering->routines.count);
     FOR_EACH(lowered, lowering->routines) {
@@ -156,6 +181,7 @@ static void report_routines(const struct lowering *lowering, Wire__Result *resul
         routine->level = (char *)lowered->level;
         routine->target = (char *)lowered->target;
         routine->clause = (char *)lowered->clause;
+        add_candidates(lowering->arena, lowered, routine);
         result->routines[result->n_routines++] = routine;
     }
 }
@@ -171,7 +197,7 @@ struct pipeline_outcome pipeline_run(const struct backend *backend, struct build
     result.log = (char *)headers_hide_folders(build, text_string(&build->log));
     if (result.succeeded) {
         result.module = module;
-        report_routines(&pipeline.lowering, &result);
+        add_routines(&pipeline.lowering, &result);
     } else if (!build->trouble) {
         build->trouble = diagnosis_find_trouble(build->arena, result.log);
     }

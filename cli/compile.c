@@ -4,11 +4,19 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "cli/compile_report.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
 #include "client/accd.h"
 
-enum { OPTION_ARCH = 0x100, OPTION_DEVICE_TYPE, OPTION_BIND, OPTION_EMIT };
+enum {
+    OPTION_ARCH = 0x100,
+    OPTION_DEVICE_TYPE,
+    OPTION_BIND,
+    OPTION_EMIT,
+    OPTION_EXPLAIN,
+    OPTION_JSON
+};
 
 struct arguments {
     struct arena arena;
@@ -16,6 +24,8 @@ struct arguments {
     string_list files;
     const char *output;
     bool verbose;
+    bool only_lowers;
+    const char *(*report)(struct arena *, const accd_result *); /* NULL for none */
 };
 
 static bool add_binding(struct arguments *arguments, const char *binding)
@@ -53,6 +63,28 @@ static void add_argument(struct arguments *arguments, const char *value, bool is
     }
 }
 
+static bool writes_to_standard_output(const struct arguments *arguments)
+{
+    return arguments->output && equals(arguments->output, "-");
+}
+
+static void finish_arguments(struct arguments *arguments, const struct argp_state *state)
+{
+    if (arguments->only_lowers) {
+        accd_request_set_format(arguments->request, ACCD_FORMAT_SOURCE);
+        arguments->output = arguments->output ? arguments->output : "-";
+    }
+    if (arguments->files.count == 0)
+        argp_error(state, "no source file given");
+    if (!arguments->output && !arguments->report)
+        argp_error(state, "no output given: add -o FILE");
+    if (arguments->report == compile_report_json && writes_to_standard_output(arguments))
+        argp_error(state, "--json needs standard output for itself: add -o FILE");
+    FOR_EACH(file, arguments->files)
+        if (arguments->output && output_would_replace(arguments->output, *file))
+            argp_error(state, "the output would replace a source file");
+}
+
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
     struct arguments *arguments = state->input;
@@ -62,6 +94,15 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         break;
     case 'v':
         arguments->verbose = true;
+        break;
+    case 'E':
+        arguments->only_lowers = true;
+        break;
+    case OPTION_EXPLAIN:
+        arguments->report = arguments->report ? arguments->report : compile_report_explain;
+        break;
+    case OPTION_JSON:
+        arguments->report = compile_report_json;
         break;
     case 'I':
     case 'D':
@@ -86,13 +127,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         add_argument(arguments, value, state->quoted > 0 && state->next > state->quoted);
         break;
     case ARGP_KEY_END:
-        if (arguments->files.count == 0)
-            argp_error(state, "no source file given");
-        if (!arguments->output)
-            argp_error(state, "no output given: add -o FILE");
-        FOR_EACH(file, arguments->files)
-            if (output_would_replace(arguments->output, *file))
-                argp_error(state, "the output would replace a source file");
+        finish_arguments(arguments, state);
         break;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -113,6 +148,12 @@ static const struct argp parser = {
             {"bind", OPTION_BIND, "ROUTINE=TARGET[@TYPES]", 0,
              "Bind as device_type(TYPES) bind(TARGET) would", 0},
             {"emit", OPTION_EMIT, "FORMAT", 0, "module (default), ptx or ltoir", 0},
+            {NULL, 'E', NULL, 0,
+             "Print the source with its directives applied, and compile nothing", 0},
+            {"explain", OPTION_EXPLAIN, NULL, 0,
+             "Print which function each call reaches, and why the others lost; needs no -o", 0},
+            {"json", OPTION_JSON, NULL, 0, "Print the same and the outcome as JSON; needs no -o",
+             0},
             {"verbose", 'v', NULL, 0, "Say what each routine resolved to, and whether it was a hit",
              0},
             {NULL, 'I', "FOLDER", 0, "Search this folder for headers", 1},
@@ -122,27 +163,13 @@ static const struct argp parser = {
         },
     .parser = parse_option,
     .args_doc = "FILE... [-- COMPILER-OPTION...]",
-    .doc = "Compiles C or C++ with OpenACC routine directives to one loadable module.\v"
-           "Example:\n  accdctl compile k.c --arch sm_90 -o k.cubin -- -lineinfo\n\n"
+    .doc = "Compiles device source, with its OpenACC routines and OpenMP variants, to one loadable "
+           "module.\v"
+           "Examples:\n  accdctl compile k.c --arch sm_90 -o k.cubin -- -lineinfo\n"
+           "  accdctl compile k.c --arch gfx90a --explain\n\n"
            "Exit status: 0 on success, 1 on an error, 2 on wrong usage, 3 if the target's "
            "compiler is not installed.",
 };
-
-static void describe(struct text *report, const accd_result *result)
-{
-    static const char *const origins[] = {[ACCD_ORIGIN_HIT] = "hit",
-                                          [ACCD_ORIGIN_MISS] = "miss",
-                                          [ACCD_ORIGIN_UNCACHED] = "uncached"};
-    const struct accd_routine *routine;
-    for (size_t i = 0; (routine = accd_result_routine(result, i)); i++)
-        text_printf(report, "%s:%u: %s -> %s, by %s\n", routine->file, routine->line, routine->name,
-                    *routine->target       ? routine->target
-                    : routine->is_left_out ? "left out"
-                                           : "its own body",
-                    routine->clause);
-    text_printf(report, "%s: %s, %s\n", accd_result_arch(result),
-                origins[accd_result_origin(result)], accd_result_compiler(result));
-}
 
 static int deliver(struct arguments *arguments, const accd_result *result)
 {
@@ -150,15 +177,20 @@ static int deliver(struct arguments *arguments, const accd_result *result)
     text_puts(&report, accd_result_log(result));
     const enum accd_origin origin = accd_result_origin(result);
     if (arguments->verbose && origin != ACCD_ORIGIN_NONE)
-        describe(&report, result);
+        text_puts(&report, compile_report_summary(&arguments->arena, result));
     if (origin == ACCD_ORIGIN_UNCACHED)
         text_printf(&report, "accd: note: not cached: %s\n", accd_result_note(result));
 
     size_t size;
     const void *module = accd_result_module(result, &size);
-    const int r = module ? output_write(arguments->output, module, size) : 0;
+    int r = module && arguments->output ? output_write(arguments->output, module, size) : 0;
     if (r < 0)
         text_printf(&report, "accd: error: cannot write %s: %s\n", arguments->output, strerror(-r));
+    const char *asked_for = arguments->report ? arguments->report(&arguments->arena, result) : "";
+    if (writes_to_standard_output(arguments))
+        text_puts(&report, asked_for);
+    else if (*asked_for && output_write("-", asked_for, strlen(asked_for)) < 0)
+        r = -EIO;
     output_message(report.data);
     if (accd_result_status(result) == ACCD_NO_COMPILER)
         return EXIT_NO_COMPILER;

@@ -18,7 +18,8 @@ typedef struct accd_result accd_result;
 enum accd_format {
     ACCD_FORMAT_MODULE, /* a cubin, an AMD code object or a shared object */
     ACCD_FORMAT_PTX,    /* NVIDIA only */
-    ACCD_FORMAT_LTO_IR  /* NVIDIA only, from one source */
+    ACCD_FORMAT_LTO_IR, /* NVIDIA only, from one source */
+    ACCD_FORMAT_SOURCE  /* the text that the compiler would get, with the directives applied */
 };
 
 enum accd_status {
@@ -37,7 +38,8 @@ enum accd_origin {
     ACCD_ORIGIN_UNCACHED /* compiled but not stored: see accd_result_note */
 };
 
-/* What a `routine` directive or a binding came to on the target. Later versions may add members. */
+/* What a function with a `routine` directive, a binding or variants came to on the target. Later
+ * versions may add members. */
 struct accd_routine {
     const char *name;
     const char *file; /* of the directive */
@@ -47,6 +49,17 @@ struct accd_routine {
     const char *clause;    /* the clauses that decided, such as `device_type(nvidia) bind(f)` */
     const char *signature; /* such as "float(float, int *)"; "" unless it is a free function */
     int is_left_out;       /* a `nohost` routine, when the target is the host */
+};
+
+/* A function that a variant or a `bind` clause offers in a routine's place. Later versions may add
+ * members. */
+struct accd_candidate {
+    const char *name;
+    const char *file; /* of the directive, or of the definition in a block */
+    unsigned line;
+    const char *clause;       /* such as `match(device={kind(gpu)})` or `bind(f)` */
+    unsigned long long score; /* 0 for a `bind`, and for a variant that does not match */
+    const char *loss;         /* why it is not called; "" for the one that is chosen */
 };
 
 /* Building a request cannot fail: accd_compile reports a NULL argument or a lack of memory.
@@ -89,6 +102,9 @@ const void *accd_result_module(const accd_result *result, size_t *size);
 const char *accd_result_log(const accd_result *result);
 /* NULL once `index` is past the last one. */
 const struct accd_routine *accd_result_routine(const accd_result *result, size_t index);
+/* The candidates of the routine at `routine`. NULL once either index is past the last one. */
+const struct accd_candidate *accd_result_candidate(const accd_result *result, size_t routine,
+                                                   size_t index);
 const char *accd_result_arch(const accd_result *result);
 /* Its name and version. */
 const char *accd_result_compiler(const accd_result *result);

@@ -28,6 +28,20 @@ void result_fail(accd_result *result, enum accd_status status, const char *reaso
     result->log = arena_printf(&result->arena, "accd: error: %s\n", reason);
 }
 
+static void add_routine(accd_result *result, const Wire__Routine *routine)
+{
+    struct result_routine added = {{routine->name, routine->file, routine->line, routine->level,
+                                    routine->target, routine->clause, routine->signature,
+                                    routine->is_left_out}};
+    for (size_t i = 0; i < routine->n_candidates; i++) {
+        const Wire__Candidate *candidate = routine->candidates[i];
+        PUSH(&result->arena, added.candidates,
+             (struct accd_candidate){candidate->name, candidate->file, candidate->line,
+                                     candidate->clause, candidate->score, candidate->loss});
+    }
+    PUSH(&result->arena, result->routines, added);
+}
+
 void result_set_reply(accd_result *result, const Wire__Reply *reply)
 {
     const Wire__Result *compiled = ask_take_result(&result->arena, reply);
@@ -44,13 +58,8 @@ void result_set_reply(accd_result *result, const Wire__Reply *reply)
     result->log = compiled->log;
     result->note = reply->note;
     result->compiler = compiled->compiler;
-    for (size_t i = 0; i < compiled->n_routines; i++) {
-        const Wire__Routine *routine = compiled->routines[i];
-        PUSH(&result->arena, result->routines,
-             (struct accd_routine){routine->name, routine->file, routine->line, routine->level,
-                                   routine->target, routine->clause, routine->signature,
-                                   routine->is_left_out});
-    }
+    for (size_t i = 0; i < compiled->n_routines; i++)
+        add_routine(result, compiled->routines[i]);
 }
 
 void accd_result_free(accd_result *result)
@@ -80,7 +89,16 @@ const char *accd_result_log(const accd_result *result)
 
 const struct accd_routine *accd_result_routine(const accd_result *result, size_t index)
 {
-    return index < result->routines.count ? &result->routines.items[index] : NULL;
+    return index < result->routines.count ? &result->routines.items[index].routine : NULL;
+}
+
+const struct accd_candidate *accd_result_candidate(const accd_result *result, size_t routine,
+                                                   size_t index)
+{
+    if (routine >= result->routines.count ||
+        index >= result->routines.items[routine].candidates.count)
+        return NULL;
+    return &result->routines.items[routine].candidates.items[index];
 }
 
 const char *accd_result_arch(const accd_result *result)

@@ -4,6 +4,11 @@
 #include "client/accd.h"
 #include "protocol/message.h"
 
+struct result_routine {
+    struct accd_routine routine;
+    VECTOR(struct accd_candidate) candidates;
+};
+
 struct accd_result {
     struct arena arena;
     enum accd_status status;
@@ -13,7 +18,7 @@ struct accd_result {
     const char *note;
     const char *arch;
     const char *compiler;
-    VECTOR(struct accd_routine) routines;
+    VECTOR(struct result_routine) routines;
 };
 
 /* NULL if there is no memory. */

@@ -81,7 +81,7 @@ static void check_body(struct program *program, const struct function *function)
 {
     const struct unit *unit = function->unit;
     const struct routine *routine = routine_of(function);
-    if (routine)
+    if (routine && !function->block)
         check_order(program, routine, unit, function->name_first, "definition");
     for (token_index at = function->body, class_end = 0; at < function->last; at++) {
         const struct place place = unit_token(unit, at)->place;

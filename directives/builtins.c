@@ -104,12 +104,6 @@ static bool has_arithmetic_parameters(struct function *function)
     return true;
 }
 
-static bool is_bound(const struct program *program, const struct function *function)
-{
-    const struct routine *routine = routine_of(function);
-    return routine && routine_choose(program, routine, &program->target).selection.bind.name;
-}
-
 static bool may_collide(const struct function *function)
 {
     return !function->is_kernel && !is_shipped(function_place(function)) &&
@@ -120,7 +114,8 @@ static bool may_collide(const struct function *function)
 static bool takes_over(struct program *program, struct function *function)
 {
     const char *name = function->name;
-    if (!may_collide(function) || !(function->body || is_bound(program, function)))
+    if (!may_collide(function) ||
+        !(function->body || routine_is_forwarded(program, routine_of(function))))
         return false;
     /* `template <class T> T max(T, T)` would lose to the vendor's plain overloads. */
     if (function->is_template)
@@ -129,7 +124,8 @@ static bool takes_over(struct program *program, struct function *function)
     if (starts_with(name, "make_") && library_is_builtin_type(name + strlen("make_")))
         return scan_find_type(function->unit, function->scope, name + strlen("make_")) != NULL;
     /* No list of the intrinsics is complete, and NVRTC would call one in place of the target. */
-    const bool may_be_intrinsic = starts_with(name, "__") && is_bound(program, function);
+    const bool may_be_intrinsic =
+        starts_with(name, "__") && routine_is_forwarded(program, routine_of(function));
     return (may_be_intrinsic || builtins_has(program, function->unit, name)) &&
            (function->has_c_linkage || has_arithmetic_parameters(function));
 }
@@ -253,4 +249,20 @@ void builtins_separate(struct program *program)
         separate_name(program, name);
     FOR_EACH(unit, program->units)
         separate_tokens(program, *unit);
+}
+
+void builtins_list_own(const struct program *program, string_list *names)
+{
+    for (const struct name *name = program->names; name; name = name->hh.next) {
+        FOR_EACH(each, name->functions) {
+            const struct function *function = *each;
+            /* The C library's headers have such bodies, and count on the built-in functions. */
+            if ((function->body || routine_is_forwarded(program, routine_of(function))) &&
+                may_collide(function) && builtins_has(program, function->unit, function->name) &&
+                !unit_has(function->unit, function->first, function->head_last, "__gnu_inline__")) {
+                PUSH(program->arena, *names, function->name);
+                break;
+            }
+        }
+    }
 }

@@ -9,7 +9,8 @@
     "new noexcept not not_eq operator or or_eq private protected public reinterpret_cast "       \
     "requires static_cast template this throw try typeid typename using virtual xor xor_eq"
 
-static void respell_word(struct unit *unit, token_index at)
+/* NULL if it is the same in C++. */
+static const char *cxx_spelling(struct arena *arena, const struct token *word)
 {
     static const char *const equivalents[][2] = {
         {"restrict", "__restrict__"},
@@ -20,10 +21,24 @@ static void respell_word(struct unit *unit, token_index at)
         {"_Noreturn register", ""},
     };
     for (size_t i = 0; i < COUNT_OF(equivalents); i++)
-        if (unit_in(unit, at, equivalents[i][0]))
-            unit_respell(unit, at, equivalents[i][1]);
-    if (unit_in(unit, at, CXX_ONLY_WORDS))
-        unit_surround(unit, at, "__accd_", "");
+        if (token_in(word, equivalents[i][0]))
+            return equivalents[i][1];
+    return token_in(word, CXX_ONLY_WORDS)
+               ? arena_printf(arena, "__accd_%.*s", (int)word->length, word->start)
+               : NULL;
+}
+
+const char *dialect_c_word(struct arena *arena, const struct token *word)
+{
+    const char *spelling = cxx_spelling(arena, word);
+    return spelling ? spelling : token_text(arena, word);
+}
+
+static void respell_word(struct unit *unit, token_index at)
+{
+    const char *spelling = cxx_spelling(unit->arena, unit_token(unit, at));
+    if (spelling)
+        unit_respell(unit, at, spelling);
 }
 
 /* In C, `sqrt(x)` computes in double whatever x is. C++ would choose the float overload. */
@@ -142,8 +157,7 @@ void dialect_cuda_for_host(struct unit *unit)
     }
 }
 
-static void place_c_variable(const struct program *program, struct unit *unit,
-                             struct extent variable)
+static void place_variable(const struct program *program, struct unit *unit, struct extent variable)
 {
     token_index end = variable.first;
     bool is_const = false;
@@ -157,18 +171,30 @@ static void place_c_variable(const struct program *program, struct unit *unit,
     const bool is_static = unit_has(unit, variable.first, end, "static");
     const bool is_linked = !is_static && (program->units.count > 1 || program->is_relocatable);
     /* In C++ a constant is private to its unit unless it says otherwise. */
-    if (is_linked && is_const && end < variable.last &&
+    if (unit->is_c && is_linked && is_const && end < variable.last &&
         !unit_has(unit, variable.first, end, "extern"))
         unit_surround(unit, variable.first, "extern ", "");
     if (!(is_static && is_const) && !has_place)
         unit_surround(unit, variable.first, "__attribute__((device)) ", "");
 }
 
+void dialect_place_cxx_variable(const struct program *program, struct unit *unit,
+                                struct extent variable)
+{
+    /* Constants are on the device as they are, and the rest are not variables. */
+    if (!unit->is_c && program->target.vendor != VENDOR_HOST &&
+        !unit_has(unit, variable.first, variable.first + 1,
+                  "template class enum const constexpr") &&
+        !unit_has(unit, variable.first, variable.last, "__device__ __constant__ __shared__") &&
+        unit_token(unit, variable.first + 1)->kind != TOKEN_STRING)
+        place_variable(program, unit, variable);
+}
+
 void dialect_everything_on_gpu(const struct program *program, struct unit *unit)
 {
     FOR_EACH(variable, unit->variables)
         if (unit->is_c)
-            place_c_variable(program, unit, *variable);
+            place_variable(program, unit, *variable);
     /* NVRTC has an option for the rest. */
     if (program->target.vendor != VENDOR_AMD)
         return;

@@ -21,21 +21,37 @@ static void explain_missing(struct program *program, const char *symbol)
             const struct routine *routine = routine_of(function);
             const bool is_on_host = program->target.vendor == VENDOR_HOST;
             if (function != function->symbol->declarations.items[0] ||
-                symbol_definition(function->symbol, NULL) ||
-                (routine && routine_choose(program, routine, &program->target).selection.bind.name))
+                symbol_definition(function->symbol, NULL) || routine_is_forwarded(program, routine))
                 continue;
             program_error(program, function_place(function),
                           "'%s' is used, but no source defines it%s", function_full_name(function),
-                          routine && is_on_host ? " (the host ignores 'bind')" : "");
+                          !routine                      ? ""
+                          : routine->variants.count > 0 ? ", and none of its variants matches"
+                          : is_on_host                  ? " (the host ignores 'bind')"
+                                                        : "");
         }
     }
+}
+
+/* GCC quotes the user's file in place of the generated line, so its log has no mark. */
+static bool has_failed_cast(const struct program *program, const struct binding *binding,
+                            const char *compiler_log)
+{
+    const struct place place = binding->choice.application->place;
+    const char *start = arena_printf(program->arena, "%s:%u:", place.file, place.line);
+    for (const char *at = compiler_log;
+         program->target.vendor == VENDOR_HOST && (at = strstr(at, start)); at++)
+        if (memmem(at, strcspn(at, "\n"), "static_cast", strlen("static_cast")))
+            return true;
+    return false;
 }
 
 void explain_failure(struct program *program, const binding_list *bindings,
                      const char *compiler_log)
 {
     for (size_t i = 0; i < bindings->count; i++)
-        if (strstr(compiler_log, forwarder_mark(program->arena, i + 1)))
+        if (strstr(compiler_log, forwarder_mark(program->arena, i + 1)) ||
+            has_failed_cast(program, &bindings->items[i], compiler_log))
             targets_report_mismatch(program, &bindings->items[i]);
 
     /* From ptxas, nvJitLink, lld and GNU ld. */

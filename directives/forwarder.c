@@ -14,6 +14,12 @@ struct writer {
     const char *mark;
 };
 
+/* Only the host's compiler gets C as C. */
+static bool is_plain_c(const struct unit *unit)
+{
+    return unit->is_c && unit->is_for_host;
+}
+
 const char *forwarder_mark(struct arena *arena, size_t number)
 {
     return arena_printf(arena, "/* binding %zu */", number);
@@ -24,13 +30,18 @@ static struct writer start_writer(const struct binding *binding, const struct fu
 {
     struct arena *arena = function->unit->arena;
     const struct place place = binding->choice.application->place;
-    return (struct writer){.arena = arena,
-                           .out = &function->unit->epilogue,
-                           .function = function,
-                           .type = typenames_declare(
-                               function, place, arena_printf(arena, "%zu%s", number, role), true),
-                           .line_marker = typenames_line_marker(arena, place),
-                           .mark = forwarder_mark(arena, number)};
+    const char *label = arena_printf(arena, "%zu%s", number, role);
+    /* In C, `f()` says nothing of the parameters, and `a[*]` is for prototypes alone. */
+    const struct function *definition = symbol_definition(function->symbol, function->unit);
+    if (is_plain_c(function->unit) && definition && definition->unit == function->unit)
+        function = definition;
+    return (struct writer){
+        .arena = arena,
+        .out = &function->unit->epilogue,
+        .function = function,
+        .type = is_plain_c(function->unit) ? NULL : typenames_declare(function, place, label, true),
+        .line_marker = typenames_marker_in(function->unit, place),
+        .mark = forwarder_mark(arena, number)};
 }
 
 /* `a0, a1` with each one's type in front, as parameters or as casts that pass them on unchanged. */
@@ -45,8 +56,53 @@ static void write_arguments(const struct writer *writer, bool as_parameters)
     text_puts(writer->out, ")");
 }
 
+/* Another parameter's bounds may use it, so one that has a name keeps it. NULL if it has none. */
+static const char *own_name(const struct unit *unit, const struct parameter *parameter)
+{
+    const token_index at = parameter->name_place;
+    return at < parameter->type_end && unit_is_name(unit, at) ? unit_join(unit, at, at) : NULL;
+}
+
+static void write_c_head(const struct writer *writer, const char *specifiers, const char *name)
+{
+    const struct function *function = writer->function;
+    const parameter_list parameters = signature_list_parameters(function);
+    text_printf(writer->out, "%s__extension__ %s", writer->line_marker, specifiers);
+    token_index copied = function->first;
+    FOR_EACH(parameter, parameters) {
+        if (own_name(function->unit, parameter))
+            continue;
+        typenames_write_twin(function, copied, parameter->name_place - 1, name);
+        text_printf(writer->out, " __accd_a%td", parameter - parameters.items);
+        copied = parameter->name_place;
+    }
+    typenames_write_twin(function, copied, function->head_last, name);
+}
+
+static void write_c_body(const struct writer *writer, const char *target)
+{
+    const struct function *function = writer->function;
+    const parameter_list parameters = signature_list_parameters(function);
+    /* A parameter may have the name of either function, so the check comes after the body. */
+    text_printf(writer->out, " {\n%sreturn (%s)(", writer->line_marker, target);
+    FOR_EACH(parameter, parameters) {
+        const char *name = own_name(function->unit, parameter);
+        const ptrdiff_t i = parameter - parameters.items;
+        text_printf(writer->out, "%s%s", i > 0 ? ", " : "",
+                    name ? name : arena_printf(writer->arena, "__accd_a%td", i));
+    }
+    text_printf(writer->out,
+                "); }\n%s__extension__ _Static_assert(__builtin_types_compatible_p(__typeof__(%s), "
+                "__typeof__(%s)), \"the signatures differ %s\");\n",
+                writer->line_marker, function->name, target, writer->mark);
+}
+
 static void write_head(const struct writer *writer, const char *specifiers, const char *name)
 {
+    if (is_plain_c(writer->function->unit)) {
+        write_c_head(writer, specifiers, name);
+        return;
+    }
     text_printf(writer->out, "%s%s %s::result %s", writer->line_marker, specifiers, writer->type,
                 name);
     write_arguments(writer, true);
@@ -54,6 +110,10 @@ static void write_head(const struct writer *writer, const char *specifiers, cons
 
 static void write_body(const struct writer *writer, const char *target)
 {
+    if (is_plain_c(writer->function->unit)) {
+        write_c_body(writer, target);
+        return;
+    }
     text_printf(writer->out, " {\n%sreturn static_cast<%s::plain *>(%s) %s\n%s",
                 writer->line_marker, writer->type, target, writer->mark, writer->line_marker);
     write_arguments(writer, false);
@@ -70,8 +130,17 @@ static void write_assertion(const struct writer *writer, const char *member, con
 static const char *qualified_spelling(const struct program *program,
                                       const struct function *function)
 {
+    if (is_plain_c(function->unit))
+        return function->name;
     return arena_printf(program->arena, "::%s%s", function->scope->full_path,
                         builtins_spelling(program, function->unit, function->name));
+}
+
+static const char *relay_specifiers(const struct unit *unit)
+{
+    return !unit->is_for_host ? "extern \"C\" __attribute__((device))"
+           : unit->is_c       ? "__attribute__((visibility(\"hidden\")))"
+                              : "extern \"C\" __attribute__((visibility(\"hidden\")))";
 }
 
 /* Returns an expression for the target that holds in the routine's own scope. */
@@ -79,13 +148,14 @@ static const char *reach_target(struct program *program, const struct writer *wr
                                 const struct binding *binding, size_t number)
 {
     const char *relay = arena_printf(program->arena, "__accd_relay_%zu", number);
+    const struct unit *unit = binding->declaration->unit;
     if (binding->definition) {
         const struct writer there = start_writer(binding, binding->definition, number, "_target");
-        write_head(&there, "extern \"C\" __attribute__((device))", relay);
+        write_head(&there, relay_specifiers(binding->definition->unit), relay);
         write_body(&there, qualified_spelling(program, binding->definition));
-        write_head(writer, "extern \"C\" __attribute__((device))", relay);
+        write_head(writer, relay_specifiers(unit), relay);
         text_puts(writer->out, ";\n");
-        return arena_printf(program->arena, "::%s", relay);
+        return is_plain_c(unit) ? relay : arena_printf(program->arena, "::%s", relay);
     }
     builtins_declare_device_function(program, binding->declaration->unit,
                                      unqualified(binding->expression));
@@ -95,27 +165,13 @@ static const char *reach_target(struct program *program, const struct writer *wr
     if (equals(scope->opening, binding->declaration->scope->opening))
         return target;
     text_printf(writer->out, "%s\n", scope->opening);
-    write_head(writer, "static inline __attribute__((device, always_inline))", relay);
+    write_head(writer,
+               unit->is_for_host ? "static inline"
+                                 : "static inline __attribute__((device, always_inline))",
+               relay);
     write_body(writer, target);
     text_printf(writer->out, "%s\n", scope->closing);
     return arena_printf(program->arena, "::%s%s", scope->full_path, relay);
-}
-
-/* The declarations must not promise anything about a body that is gone. */
-static void neutralise(const struct function *function)
-{
-    struct unit *unit = function->unit;
-    for (token_index at = function->first; at <= function->head_last; at++) {
-        const token_index after = unit_skip_attribute(unit, at);
-        if (at == function->parameters)
-            at = unit_skip(unit, at) - 1;
-        else if (after > at &&
-                 unit_has(unit, at, after - 1, "noinline __noinline__ always_inline") &&
-                 !unit_has(unit, at, after - 1, "device host"))
-            unit_drop(unit, at, after - 1);
-        else if (unit_in(unit, at, "inline __inline __inline__ constexpr __noinline__"))
-            unit_drop(unit, at, at);
-    }
 }
 
 /* Not if another unit, or a later link, may need its symbol or has one of its own, which must then
@@ -124,7 +180,7 @@ static void neutralise(const struct function *function)
 static bool may_be_inline(const struct program *program, const struct binding *binding)
 {
     const struct function *definition = symbol_definition(binding->routine->symbol, NULL);
-    if (program->units.count > 1)
+    if (program->units.count > 1 || program->target.vendor == VENDOR_HOST)
         return binding->declaration->is_internal;
     return !program->is_relocatable || !definition || definition->is_inline ||
            definition->is_internal;
@@ -157,16 +213,20 @@ void forwarder_add(struct program *program, const struct binding *binding, size_
     const char *target = reach_target(program, &writer, binding, number);
 
     text_printf(writer.out, "%s\n", routine->scope->opening);
+    const bool is_inline = may_be_inline(program, binding);
     write_head(&writer,
-               arena_printf(program->arena, "%s__attribute__((%sdevice, always_inline))",
-                            may_be_inline(program, binding) ? "inline " : "",
-                            routine->is_marked_host ? "host, " : ""),
+               routine->unit->is_for_host
+                   ? (is_inline ? "__inline__" : "")
+                   : arena_printf(program->arena, "%s__attribute__((%sdevice, always_inline))",
+                                  is_inline ? "inline " : "",
+                                  routine->is_marked_host ? "host, " : ""),
                builtins_spelling(program, routine->unit, routine->name));
     write_exception_specification(&writer);
     write_body(&writer, target);
     text_printf(writer.out, "%s\n", routine->scope->closing);
     FOR_EACH(declaration, binding->routine->symbol->declarations) {
-        neutralise(*declaration);
+        /* The declarations must not promise anything about a body that is gone. */
+        unit_drop_inlining(*declaration);
         unit_drop_body(*declaration);
     }
 }

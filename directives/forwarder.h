@@ -1,4 +1,5 @@
-/* Gives a bound routine a new body, at the end of its unit, that only calls the target.
+/* Gives a bound routine, or the base of a named variant, a new body, at the end of its unit, that
+ * only calls the target.
  *
  * The body is always inlined, so a bound call compiles as a direct one would. It casts the target
  * to the routine's own type, which makes the compiler choose the overload and reject a mismatch. A

@@ -5,10 +5,12 @@
 #include "directives/dialect.h"
 #include "directives/explain.h"
 #include "directives/forwarder.h"
+#include "directives/prefetch.h"
 #include "directives/reach.h"
 #include "directives/scan.h"
 #include "directives/signature.h"
 #include "directives/survey.h"
+#include "directives/variants.h"
 
 struct lowering_state {
     struct program program;
@@ -24,8 +26,14 @@ static struct unit *read_unit(struct program *program, const struct lower_source
                           .name = source->name,
                           .text = text,
                           .vendor_header = source->preprocessed.vendor_header,
-                          .is_c = source->is_c};
-    return program_scan_unit(program, unit) ? unit : NULL;
+                          .is_c = source->is_c,
+                          .is_for_host = program->target.vendor == VENDOR_HOST};
+    if ((program->role == PROGRAM_IS_WHOLE && !openmp_read(program, unit)) ||
+        !program_scan_unit(program, unit))
+        return NULL;
+    openmp_place(program, unit);
+    variants_find_definitions(unit);
+    return unit;
 }
 
 /* A directive for a built-in function holds in every source, so each must declare it. */
@@ -45,8 +53,10 @@ static void declare_builtin_routines(const struct lowering *lowering, struct pro
         if (!declarations[i])
             continue;
         scan_release(units[i]);
-        units[i] = read_unit(program, &lowering->sources.items[i],
-                             arena_printf(program->arena, "%s%s", declarations[i], units[i]->text));
+        const struct lower_source *source = &lowering->sources.items[i];
+        units[i] = read_unit(
+            program, source,
+            arena_printf(program->arena, "%s%s", declarations[i], source->preprocessed.text));
     }
 }
 
@@ -71,12 +81,14 @@ static bool read_program(const struct lowering *lowering, struct text *log, stru
 
 static void collect_routines(const struct lowering *lowering, struct program *program)
 {
+    variants_adopt_linkage(program);
     FOR_EACH(unit, program->units)
         routines_collect(program, *unit);
     FOR_EACH(binding, lowering->bindings)
         routines_add_binding(program, binding);
     FOR_EACH(routine, program->routines)
         routines_check(program, *routine);
+    variants_choose(program);
 }
 
 static void adapt_for_gpu(struct program *program)
@@ -93,6 +105,13 @@ static void adapt_for_gpu(struct program *program)
                               "also that of a math function",
                               (*function)->name);
     }
+}
+
+static void adapt_for_host(const struct program *program, string_list *own_builtins)
+{
+    builtins_list_own(program, own_builtins);
+    FOR_EACH(unit, program->units)
+        dialect_cuda_for_host(*unit);
 }
 
 static bool enlist_doubtful_bindings(struct program *program)
@@ -141,7 +160,7 @@ static bool find_routines(const struct lowering *lowering, struct program *ret)
     struct text draft_log = {.arena = lowering->arena};
     if (read_program(lowering, &draft_log, ret))
         collect_routines(lowering, ret);
-    if (ret->errors || !enlist_doubtful_bindings(ret)) {
+    if (ret->errors || ret->target.vendor == VENDOR_HOST || !enlist_doubtful_bindings(ret)) {
         text_puts(lowering->log, text_string(&draft_log));
         ret->log = lowering->log;
         return ret->errors == 0;
@@ -150,40 +169,6 @@ static bool find_routines(const struct lowering *lowering, struct program *ret)
     const bool succeeded = start_over_with_survey(lowering, &draft, ret);
     program_release(&draft);
     return succeeded;
-}
-
-static bool is_listed(const struct lowering *lowering, const struct lowered_routine *routine)
-{
-    FOR_EACH(listed, lowering->routines)
-        if (listed->place.line == routine->place.line &&
-            equals(listed->place.file, routine->place.file) &&
-            equals(listed->name, routine->name) && equals(listed->signature, routine->signature) &&
-            equals(listed->target, routine->target))
-            return true;
-    return false;
-}
-
-static void report_routines(struct lowering *lowering)
-{
-    const struct program *program = &lowering->state->program;
-    const struct binding *next_bound = lowering->state->bindings.items;
-    FOR_EACH(routine, program->routines) {
-        const struct choice choice = routine_choose(program, *routine, &program->target);
-        struct function *function = choice.application->function;
-        const bool is_left_out = (*routine)->nohost && program->target.vendor == VENDOR_HOST;
-        const bool is_bound = choice.selection.bind.name && next_bound;
-        const struct lowered_routine lowered = {(*routine)->name,
-                                                function ? signature_text(function) : "",
-                                                choice.application->place,
-                                                level_name(choice.selection.level),
-                                                is_bound ? (next_bound++)->name : "",
-                                                is_left_out ? "nohost" : choice.selection.clause,
-                                                is_left_out};
-        /* Each source has its own copy of a header's static routine. */
-        if (!function || !function->is_internal || program->units.count == 1 ||
-            !is_listed(lowering, &lowered))
-            PUSH(lowering->arena, lowering->routines, lowered);
-    }
 }
 
 bool lower(struct lowering *lowering)
@@ -195,14 +180,16 @@ bool lower(struct lowering *lowering)
     const binding_list bindings = lowering->state->bindings = targets_resolve(program);
     reach_prune(program);
     bodies_check(program);
+    FOR_EACH(unit, program->units)
+        if (program->role == PROGRAM_IS_WHOLE)
+            prefetch_lower(program, *unit);
     if (program->errors)
         return false;
 
     if (program->target.vendor != VENDOR_HOST)
         adapt_for_gpu(program);
     else
-        FOR_EACH(unit, program->units)
-            dialect_cuda_for_host(*unit);
+        adapt_for_host(program, &lowering->own_builtins);
     for (size_t i = 0; i < bindings.count; i++)
         forwarder_add(program, &bindings.items[i], i + 1);
     if (lowering->extension)
@@ -210,7 +197,7 @@ bool lower(struct lowering *lowering)
 
     for (size_t i = 0; i < program->units.count; i++)
         lowering->sources.items[i].lowered = unit_write(program->units.items[i]);
-    report_routines(lowering);
+    lowering->routines = report_routines(program);
     return program->errors == 0;
 }
 

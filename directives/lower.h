@@ -1,8 +1,9 @@
-/* Applies OpenACC routine directives to preprocessed C and C++: text in, text out. */
+/* Applies OpenACC and OpenMP directives to preprocessed C and C++: text in, text out. */
 #pragma once
 
 #include "base/target.h"
 #include "directives/macros.h"
+#include "directives/report.h"
 #include "directives/routines.h"
 
 struct lower_source {
@@ -10,17 +11,6 @@ struct lower_source {
     bool is_c;
     struct preprocessed preprocessed; /* with the macros in its pragmas expanded */
     const char *lowered;              /* the output */
-};
-
-/* What a routine came to on the target. */
-struct lowered_routine {
-    const char *name;
-    const char *signature;
-    struct place place;
-    const char *level;
-    const char *target; /* "" for its own body */
-    const char *clause;
-    bool is_left_out;
 };
 
 /* Code of the caller's own, for CUDA sources that serve GCC's device code. */
@@ -42,7 +32,9 @@ struct lowering {
     void *context;
     struct lowering_extension *extension; /* may be NULL */
 
-    VECTOR(struct lowered_routine) routines; /* the output */
+    /* The output. */
+    report routines;
+    string_list own_builtins; /* functions that the host's compiler must not take for its own */
     struct lowering_state *state;
 };
 

@@ -2,7 +2,7 @@
 
 #include <uthash.h>
 
-#include "directives/lexer.h"
+#include "directives/openmp.h"
 
 #define BEGIN_MARK "__accd_pragma_begin"
 #define END_MARK "__accd_pragma_end"
@@ -16,6 +16,10 @@ static const char *expandable_part(struct arena *arena, const struct preprocesse
     const struct token first = lexer_next(&lexer);
     if (token_is(&first, "acc"))
         return lexer.at;
+    const char *clauses;
+    if (token_is(&first, "omp"))
+        return openmp_classify(arena, pragma, &clauses) == OPENMP_OTHER || !*clauses ? NULL
+                                                                                     : clauses;
     if (source->history)
         return NULL;
     if (token_in(&first, "unroll unroll_and_jam pack"))

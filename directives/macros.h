@@ -8,7 +8,7 @@
 
 struct preprocessed {
     const char *text;
-    /* The active #define, #undef and `acc` pragmas in order, or NULL if `text` has them all. */
+    /* The active #define, #undef and directives in order, or NULL if `text` has them all. */
     const char *history;
     /* What the vendor puts before every source. */
     const char *vendor_header;

@@ -90,10 +90,12 @@ struct name *program_name_at(const struct program *program, const struct unit *u
     return token->kind == TOKEN_NAME ? program_name(program, token->start, token->length) : NULL;
 }
 
-static bool is_same_overload(struct function *a, struct function *b)
+bool program_is_same_overload(struct function *a, struct function *b)
 {
-    return equals(a->scope->path, b->scope->path) && a->is_template == b->is_template &&
-           signature_has_same_parameters(a, b);
+    if (!equals(a->scope->path, b->scope->path) || a->is_template != b->is_template)
+        return false;
+    return a->is_template ? equals(signature_of_template(a), signature_of_template(b))
+                          : signature_has_same_parameters(a, b);
 }
 
 /* A later declaration inherits the linkage of the first. */
@@ -101,7 +103,7 @@ static struct symbol *find_in_same_unit(const struct name *name, struct function
 {
     for (struct function **earlier = name->functions.items; *earlier != function; earlier++) {
         if ((*earlier)->unit != function->unit ||
-            !(function->unit->is_c || is_same_overload(*earlier, function) ||
+            !(function->unit->is_c || program_is_same_overload(*earlier, function) ||
               (function->has_c_linkage && (*earlier)->has_c_linkage && !function->is_internal)))
             continue;
         function->has_c_linkage = (*earlier)->has_c_linkage;
@@ -116,7 +118,7 @@ static struct symbol *find_in_other_unit(const struct name *name, struct functio
     for (struct function **earlier = name->functions.items; *earlier != function; earlier++)
         if ((*earlier)->unit != function->unit && !(*earlier)->is_internal &&
             (*earlier)->has_c_linkage == function->has_c_linkage &&
-            (function->has_c_linkage || is_same_overload(*earlier, function)))
+            (function->has_c_linkage || program_is_same_overload(*earlier, function)))
             return (*earlier)->symbol;
     return NULL;
 }
@@ -219,7 +221,7 @@ struct function *symbol_definition(const struct symbol *symbol, const struct uni
 {
     struct function *definition = NULL;
     FOR_EACH(each, symbol->declarations)
-        if ((*each)->body && (!definition || (*each)->unit == unit))
+        if ((*each)->body && !(*each)->is_superseded && (!definition || (*each)->unit == unit))
             definition = *each;
     return definition;
 }

@@ -10,6 +10,7 @@ typedef VECTOR(struct function *) function_list;
 struct symbol {
     function_list declarations;
     struct routine *routine;
+    const struct binding *binding; /* on the program's target, once it is resolved */
     bool is_bind_target;
     bool replaces_builtin;
 };
@@ -57,6 +58,8 @@ void program_warning(struct program *program, struct place place, const char *fo
 struct name *program_name(const struct program *program, const char *text, size_t length);
 struct name *program_name_at(const struct program *program, const struct unit *unit,
                              token_index at);
+/* Whether two C++ declarations of one name are of the same function. */
+bool program_is_same_overload(struct function *a, struct function *b);
 /* Gives every function of this name its symbol. */
 void program_group(struct program *program, struct name *name);
 

@@ -40,12 +40,12 @@ static void mark_uses(struct walk *walk, const struct function *function)
 static bool is_replaced(const struct program *program, const struct function *function)
 {
     const struct routine *routine = routine_of(function);
+    if (function->is_superseded || routine_is_forwarded(program, routine))
+        return true;
     if (program->target.vendor == VENDOR_HOST)
         return function->is_kernel || (routine && routine->nohost);
-    if (routine)
-        return routine_choose(program, routine, &program->target).selection.bind.name;
-    return equals(function->name, "main") && !function->is_kernel && !function->is_member &&
-           !*function->scope->full_path;
+    return !routine && equals(function->name, "main") && !function->is_kernel &&
+           !function->is_member && !*function->scope->full_path;
 }
 
 static void finish_walk(struct walk *walk)
@@ -66,10 +66,16 @@ static bool is_device_only(const struct function *function)
 /* Whether a function goes unless something that stays mentions it. */
 static bool is_optional(const struct program *program, const struct function *function)
 {
-    if (function->is_member || routine_of(function) || starts_with(function->name, "operator") ||
+    const struct routine *routine = routine_of(function);
+    const bool is_wanted =
+        routine && (routine_is_forwarded(program, routine) ||
+                    (routine->applications.count > 0 && !function->is_for_other_device));
+    if (function->is_member || is_wanted || starts_with(function->name, "operator") ||
         is_one_of(function->name, "begin end get") || /* called without being named */
         (function->symbol && function->symbol->is_bind_target))
         return false;
+    if (function->is_for_other_device && !function->is_kernel)
+        return true;
     const bool serves_dropped_code = name_of(program, function)->marks & USED_BY_DROPPED_CODE;
     if (program->target.vendor == VENDOR_HOST)
         return is_device_only(function) || (serves_dropped_code && function->is_internal);
@@ -97,10 +103,12 @@ static void prune_function(struct program *program, struct function *function)
 {
     const bool is_on_host = program->target.vendor == VENDOR_HOST;
     /* A bound routine is needed for its forwarder, which then drops the body. */
-    const bool is_absent = is_replaced(program, function) && (is_on_host || !routine_of(function));
+    const struct routine *routine = routine_of(function);
+    const bool is_absent = is_on_host ? function->is_kernel || (routine && routine->nohost)
+                                      : !routine && is_replaced(program, function);
     if (!is_absent && !is_optional(program, function))
         return;
-    if (is_on_host && function->is_kernel && function->body)
+    if (is_on_host && function->is_kernel && function->body && !function->is_superseded)
         program_warning(program, function_place(function),
                         "the kernel '%s' is left out of a host module", function->name);
     /* Its types may be unknown on this target, so not even a declaration stays unless it must. */
@@ -118,7 +126,7 @@ void reach_prune(struct program *program)
     bool has_work = false;
     FOR_EACH(unit, program->units) {
         FOR_EACH(function, (*unit)->functions) {
-            if (is_replaced(program, *function))
+            if (is_replaced(program, *function) || (*function)->is_for_other_device)
                 mark_mentions(&walk, *unit, (*function)->head_last + 1, (*function)->last);
             has_work |= is_replaced(program, *function) || is_optional(program, *function);
         }
@@ -141,7 +149,8 @@ void reach_mark_device_code(struct program *program)
     FOR_EACH(unit, program->units)
         FOR_EACH(function, (*unit)->functions)
             if ((*function)->is_kernel ||
-                (routine_of(*function) && !is_replaced(program, *function)))
+                (routine_of(*function) && routine_of(*function)->applications.count > 0 &&
+                 !is_replaced(program, *function)))
                 mark_uses(&walk, *function);
     finish_walk(&walk);
 }

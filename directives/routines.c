@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "directives/signature.h"
+#include "directives/variants.h"
 
 /* The first two words of a pragma, and the rest. */
 struct pragma {
@@ -23,11 +24,15 @@ static struct pragma split_pragma(struct arena *arena, const struct line *line)
     return pragma;
 }
 
-const char *routines_clauses_of(struct arena *arena, const struct line *line)
+const char *routines_text_after(struct arena *arena, const struct line *line, const char *word)
 {
     const struct pragma pragma = split_pragma(arena, line);
-    return token_is(&pragma.family, "acc") && token_is(&pragma.word, "routine") ? pragma.rest
-                                                                                : NULL;
+    return token_is(&pragma.family, "acc") && token_is(&pragma.word, word) ? pragma.rest : NULL;
+}
+
+const char *routines_clauses_of(struct arena *arena, const struct line *line)
+{
+    return routines_text_after(arena, line, "routine");
 }
 
 void routines_list_names(const struct unit *unit, string_list *names)
@@ -40,6 +45,12 @@ void routines_list_names(const struct unit *unit, string_list *names)
             PUSH(unit->arena, *names,
                  directive.name ? directive.name : function_full_name(line->next_function));
     }
+    FOR_EACH(function, unit->functions)
+        if ((*function)->block)
+            PUSH(unit->arena, *names, function_full_name(*function));
+    FOR_EACH(directive, unit->openmp)
+        if ((*directive)->kind == OPENMP_VARIANT && (*directive)->line->next_function)
+            PUSH(unit->arena, *names, function_full_name((*directive)->line->next_function));
 }
 
 struct routine *routine_of(const struct function *function)
@@ -47,9 +58,9 @@ struct routine *routine_of(const struct function *function)
     return function && function->symbol ? function->symbol->routine : NULL;
 }
 
-static void apply(struct program *program, const char *name, struct application application)
+struct routine *routines_find_or_add(struct program *program, const char *name,
+                                     struct function *function)
 {
-    struct function *function = application.function;
     struct routine *routine = routine_of(function);
     if (!routine) {
         routine = ARENA_NEW(program->arena, struct routine, 1);
@@ -61,6 +72,12 @@ static void apply(struct program *program, const char *name, struct application 
         function->symbol->routine = routine;
         program_name(program, function->name, strlen(function->name))->has_routine = true;
     }
+    return routine;
+}
+
+static void apply(struct program *program, const char *name, struct application application)
+{
+    struct routine *routine = routines_find_or_add(program, name, application.function);
     routine->has_directive |= !application.is_from_request;
     routine->nohost |= application.directive.nohost;
     selection_add_devices(program->arena, &application.directive, &routine->devices);
@@ -187,9 +204,14 @@ static void collect_loop(struct program *program, const struct unit *unit, const
 
 static void collect_openmp(struct program *program, struct line *line, const struct pragma *pragma)
 {
-    /* Ignoring a variant would call the wrong function. */
-    if (token_in(&pragma->word, "declare begin") && strstr(pragma->rest, "variant")) {
+    /* Ignoring either of these would call the wrong function. */
+    if (program->role == PROGRAM_SERVES_GCC && token_in(&pragma->word, "declare begin") &&
+        strstr(pragma->rest, "variant")) {
         program_error(program, line->token.place, "OpenMP's 'declare variant' is not supported");
+    } else if (program->role == PROGRAM_IS_WHOLE && token_is(&pragma->word, "dispatch") &&
+               strstr(pragma->rest, "novariants")) {
+        program_error(program, line->token.place,
+                      "'novariants' is not supported: a variant holds for every call");
     } else if (program->target.vendor != VENDOR_HOST) {
         program_warning(program, line->token.place, "OpenMP directives have no effect on a GPU");
         line->dropped = true;
@@ -200,7 +222,7 @@ void routines_collect(struct program *program, struct unit *unit)
 {
     FOR_EACH(line, unit->lines) {
         const struct pragma pragma = split_pragma(program->arena, line);
-        if (token_is(&pragma.family, "omp"))
+        if (token_is(&pragma.family, "omp") && !line->dropped)
             collect_openmp(program, line, &pragma);
         if (pragma.family.length != 3 || strncasecmp(pragma.family.start, "acc", 3) != 0)
             continue;
@@ -213,10 +235,10 @@ void routines_collect(struct program *program, struct unit *unit)
             routines_collect_one(program, unit, line, pragma.rest);
         else if (token_is(&pragma.word, "loop"))
             collect_loop(program, unit, line, pragma.rest);
-        else
+        else if (!token_is(&pragma.word, "cache"))
             program_error(program, line->token.place,
-                          "'#pragma acc %s' is not supported: device source may hold routine and "
-                          "loop directives",
+                          "'#pragma acc %s' is not supported: device source may hold routine, loop "
+                          "and cache directives",
                           token_text(program->arena, &pragma.word));
     }
 }
@@ -279,7 +301,20 @@ struct choice routine_choose(const struct program *program, const struct routine
         choice.selection.clause = selection.clause;
         choice.application = application;
     }
+    const struct variant *chosen = routine->chosen;
+    if (chosen && !chosen->definition && device == &program->target) {
+        choice.selection.bind = (struct bind){chosen->name, false};
+        choice.selection.clause = chosen->match->selector.text;
+        choice.application = &chosen->application;
+    } else if (!choice.application) {
+        choice.application = &routine->variants.items[0]->application;
+    }
     return choice;
+}
+
+bool routine_is_forwarded(const struct program *program, const struct routine *routine)
+{
+    return routine && routine_choose(program, routine, &program->target).selection.bind.name;
 }
 
 static const char *disagreement(const struct program *program, const struct routine *routine,

@@ -13,6 +13,7 @@ struct application {
     const struct scope *scope; /* where the names in its clauses are looked up */
     token_index position;
     bool is_from_request;
+    bool is_variant; /* from `declare variant`, and not among a routine's applications */
 };
 
 struct routine {
@@ -20,6 +21,8 @@ struct routine {
     struct symbol *symbol; /* NULL unless it is a free function of the request */
     VECTOR(struct application) applications;
     device_list devices; /* all that its clauses tell apart */
+    VECTOR(struct variant *) variants;
+    const struct variant *chosen; /* on the program's target, or NULL */
     bool has_directive;
     bool nohost;
 };
@@ -37,8 +40,12 @@ struct requested_binding {
 
 /* Takes every `acc` pragma out of the unit. */
 void routines_collect(struct program *program, struct unit *unit);
-/* What follows `acc routine`, or NULL if the line is something else. */
+/* What follows `acc` and this word, or NULL if the line is something else. */
+const char *routines_text_after(struct arena *arena, const struct line *line, const char *word);
 const char *routines_clauses_of(struct arena *arena, const struct line *line);
+/* The function, if there is one, must have its symbol. */
+struct routine *routines_find_or_add(struct program *program, const char *name,
+                                     struct function *function);
 void routines_collect_one(struct program *program, struct unit *unit, struct line *line,
                           const char *clauses);
 void routines_add_binding(struct program *program, const struct requested_binding *binding);
@@ -48,9 +55,12 @@ void routines_check(struct program *program, const struct routine *routine);
 void routines_report_disagreement(struct program *program, const char *name, struct place earlier,
                                   struct place later, const char *problem);
 
+/* Without a `bind`, a chosen variant that a directive names counts as one. */
 struct choice routine_choose(const struct program *program, const struct routine *routine,
                              const struct target *device);
-/* NULL if the function has no directive or binding. */
+/* Whether calls on the program's target go to another function, through a forwarder. */
+bool routine_is_forwarded(const struct program *program, const struct routine *routine);
+/* NULL if the function has no directive, binding or variant. */
 struct routine *routine_of(const struct function *function);
 /* Adds the names of the functions that a scanned unit's directives are for. */
 void routines_list_names(const struct unit *unit, string_list *names);

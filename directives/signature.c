@@ -431,6 +431,50 @@ parameter_list signature_list_parameters(const struct function *function)
     return parameters;
 }
 
+static void add_written(const struct unit *unit, token_index at, token_index end,
+                        token_index omitted, struct text *out)
+{
+    for (; at < end; at++) {
+        if (unit_skip_attribute(unit, at) > at)
+            at = unit_skip_attribute(unit, at) - 1;
+        else if (!unit_in(unit, at, SPECIFIER_WORDS) && !(at == omitted && unit_is_name(unit, at)))
+            text_printf(out, " %s ",
+                        unit_is(unit, at, "typename") ? "class" : unit_join(unit, at, at));
+    }
+}
+
+const char *signature_written_parameters(const struct function *function)
+{
+    struct text text = {.arena = function->unit->arena};
+    const parameter_list parameters = signature_list_parameters(function);
+    FOR_EACH(parameter, parameters) {
+        add_written(function->unit, parameter->first, parameter->type_end, parameter->name_place,
+                    &text);
+        text_puts(&text, ",");
+    }
+    return text_string(&text);
+}
+
+const char *signature_of_template(const struct function *function)
+{
+    const struct unit *unit = function->unit;
+    struct text head = {.arena = unit->arena};
+    add_written(unit, function->first, function->parameters, 0, &head);
+    text_puts(&head, signature_written_parameters(function));
+    add_written(unit, unit_skip(unit, function->parameters), function->head_last + 1, 0, &head);
+    const char *text = text_string(&head);
+    const token_index end = unit_skip_angles(unit, function->first + 1);
+    for (token_index at = function->first + 3, number = 0; at < end && number < DEPTH_LIMIT; at++) {
+        const bool is_named = unit_is_name(unit, at) && unit_in(unit, at + 1, ", > =") &&
+                              (unit_is_name(unit, at - 1) || unit_is(unit, at - 1, "..."));
+        if (is_named && !unit_in(unit, at, BUILTIN_TYPE_WORDS))
+            text = string_replace(unit->arena, text,
+                                  arena_printf(unit->arena, " %s ", unit_join(unit, at, at)),
+                                  arena_printf(unit->arena, " #%u ", number++));
+    }
+    return text;
+}
+
 string_list signature_split(struct arena *arena, const char *signature)
 {
     string_list parts = {0};

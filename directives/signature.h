@@ -42,4 +42,8 @@ struct parameter {
 typedef VECTOR(struct parameter) parameter_list;
 
 parameter_list signature_list_parameters(const struct function *function);
+/* The parameters as they are written, without names or defaults, for where typedefs are unknown. */
+const char *signature_written_parameters(const struct function *function);
+/* A template's head likewise, with its own parameters numbered in place of their names. */
+const char *signature_of_template(const struct function *function);
 bool signature_has_deduced_result(const struct function *function);

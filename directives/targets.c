@@ -6,6 +6,8 @@
 #include "directives/library.h"
 #include "directives/signature.h"
 
+enum { LONGEST_CHAIN = 16 };
+
 /* From libsupc++. */
 extern char *demangle(const char *symbol, char *buffer, size_t *size,
                       int *status) __asm__("__cxa_demangle");
@@ -30,7 +32,8 @@ static bool parse_mangled(struct arena *arena, const char *symbol, struct sought
 
 bool targets_parse(struct arena *arena, struct bind bind, struct sought *ret)
 {
-    *ret = (struct sought){bind.name, bind.name, NULL, bind.is_symbol};
+    *ret = (struct sought){bind.name, arena_copy(arena, bind.name, strcspn(bind.name, "<")), NULL,
+                           bind.is_symbol};
     if (!bind.is_symbol || !starts_with(bind.name, "_Z"))
         return true;
     ret->needs_c_linkage = false;
@@ -83,8 +86,13 @@ struct function *targets_match(function_list candidates, struct function *routin
 
 void targets_refuse(struct program *program, struct refusal refusal, const char *reason)
 {
-    program_error(program, refusal.place, "cannot bind '%s' to '%s'%s: %s", refusal.routine,
-                  refusal.target, refusal.is_from_request ? ", as the request asks" : "", reason);
+    if (refusal.is_variant)
+        program_error(program, refusal.place, "'%s' cannot be a variant of '%s': %s",
+                      refusal.target, refusal.routine, reason);
+    else
+        program_error(program, refusal.place, "cannot bind '%s' to '%s'%s: %s", refusal.routine,
+                      refusal.target, refusal.is_from_request ? ", as the request asks" : "",
+                      reason);
 }
 
 PRINTF_LIKE(3)
@@ -99,7 +107,7 @@ static bool refuse(struct program *program, const struct binding *binding, const
     targets_refuse(program,
                    (struct refusal){application->place, binding->routine->name,
                                     binding->choice.selection.bind.name,
-                                    application->is_from_request},
+                                    application->is_from_request, application->is_variant},
                    reason.data);
     return false;
 }
@@ -157,7 +165,15 @@ static bool check_clause(struct program *program, struct binding *binding,
                          const struct target *device, struct sought *ret_sought,
                          function_list *ret_candidates)
 {
+    const bool is_variant = binding->choice.application->is_variant;
     const char *obstacle = obstacle_to_forwarding(binding->declaration);
+    if (obstacle && is_variant)
+        return refuse(program, binding,
+                      "the base function %s; define the variant in a 'begin declare variant' block",
+                      binding->declaration->is_template ? "is a template"
+                      : signature_has_deduced_result(binding->declaration)
+                          ? "has a deduced result type"
+                          : "takes a variable number of arguments");
     if (obstacle)
         return refuse(program, binding, "%s", obstacle);
     if (!targets_parse(program->arena, binding->choice.selection.bind, ret_sought))
@@ -170,7 +186,10 @@ static bool check_clause(struct program *program, struct binding *binding,
     if (target == binding->routine && program->role == PROGRAM_IS_FOR_GCC)
         return true;
 
-    if (target && routine_choose(program, target, device).selection.bind.name)
+    binding->next = target;
+    const struct choice further =
+        target ? routine_choose(program, target, device) : (struct choice){0};
+    if (further.selection.bind.name && !is_variant && !further.application->is_variant)
         return refuse(program, binding, "the target is itself bound on %s", device->arch);
     const enum level level =
         target ? routine_choose(program, target, device).selection.level : LEVEL_SEQ;
@@ -221,6 +240,9 @@ static bool resolve_undeclared(struct program *program, struct binding *binding,
                                const struct sought *sought)
 {
     const char *reason = targets_why_unfound(program, binding->declaration->unit, sought);
+    if (!reason && program->target.vendor == VENDOR_HOST &&
+        !starts_with(sought->name, "__builtin_"))
+        reason = "no source declares it";
     if (reason)
         return refuse(program, binding, "%s", reason);
     binding->expression = arena_printf(program->arena, "%s%s", sought->needs_c_linkage ? "::" : "",
@@ -266,7 +288,9 @@ static bool resolve(struct program *program, struct binding *binding, const stru
     }
     const char *undefined = definition ? NULL : targets_why_undefined(program, chosen);
     const bool is_vendors = !definition && !undefined;
-    if (!is_defined_here && undefined && !(program->is_relocatable && is_declared_here))
+    /* The host's linker may find it in a library. */
+    const bool is_linked_later = program->is_relocatable || program->target.vendor == VENDOR_HOST;
+    if (!is_defined_here && undefined && !(is_linked_later && is_declared_here))
         return refuse(program, binding, "%s", undefined);
     binding->expression = sought->expression;
     if (sought->needs_c_linkage) {
@@ -303,6 +327,24 @@ struct binding targets_binding_on(const struct program *program, const struct ro
     return binding;
 }
 
+/* A variant may itself be bound or have a variant, and a `bind` target may have a variant. */
+static void follow_chains(struct program *program, binding_list *bindings)
+{
+    FOR_EACH(binding, *bindings)
+        binding->routine->symbol->binding = binding;
+    FOR_EACH(binding, *bindings) {
+        const struct binding *last = binding;
+        for (int steps = 0; steps <= LONGEST_CHAIN && last; steps++) {
+            binding->last = last;
+            last = last->next ? last->next->symbol->binding : NULL;
+        }
+        if (last)
+            refuse(program, binding,
+                   "calls would go round in a circle, or through more than %d functions",
+                   LONGEST_CHAIN);
+    }
+}
+
 binding_list targets_resolve(struct program *program)
 {
     binding_list bindings = {0};
@@ -325,5 +367,6 @@ binding_list targets_resolve(struct program *program)
                 is_sound = check_clause(program, &binding, device, &sought, &candidates);
         }
     }
+    follow_chains(program, &bindings);
     return bindings;
 }

@@ -1,4 +1,4 @@
-/* Finds the function that each `bind` clause names. */
+/* Finds the function that each `bind` clause or chosen variant names. */
 #pragma once
 
 #include "directives/routines.h"
@@ -15,6 +15,8 @@ struct binding {
     struct function *candidate;    /* one of the user's functions of that name, if there is any */
     struct function *definition;   /* set instead of `expression` if it is in another unit */
     struct function *exact;        /* the one overload that a C symbol can mean */
+    const struct routine *next;    /* the target, if its own calls may go further */
+    const struct binding *last;    /* of those that a call passes through */
     const char *symbol_parameters; /* those that a mangled symbol spells out */
 };
 
@@ -52,6 +54,7 @@ struct refusal {
     const char *routine;
     const char *target;
     bool is_from_request;
+    bool is_variant;
 };
 
 void targets_refuse(struct program *program, struct refusal refusal, const char *reason);

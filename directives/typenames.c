@@ -2,13 +2,13 @@
 
 #include "directives/declarator.h"
 
+static const char no_gpu_warnings[] = "#ifdef __clang__\n"
+                                      "#pragma clang diagnostic ignored \"-Weverything\"\n"
+                                      "#else\n"
+                                      "#pragma nv_diag_suppress 177, 2473\n"
+                                      "#endif\n";
+
 static const char traits[] =
-    "#line 1 \"accd-bindings\"\n"
-    "#ifdef __clang__\n"
-    "#pragma clang diagnostic ignored \"-Weverything\"\n"
-    "#else\n"
-    "#pragma nv_diag_suppress 177, 2473\n"
-    "#endif\n"
     "namespace __accd {\n"
     "template <class T, class = void> struct size { static const int value = 0; };\n"
     "template <class T> struct size<T &> : size<void> {};\n"
@@ -21,26 +21,31 @@ static const char traits[] =
     "    typedef R result; typedef R plain(A...); typedef void parameters(A...);\n"
     "    typedef sized<plain, size<R>::value, size<A>::value...> shape;\n"
     "};\n"
-    "#ifdef __cpp_noexcept_function_type\n"
-    "template <class R, class... A> struct type_of<R(A...) noexcept> : type_of<R(A...)> {};\n"
-    "#endif\n"
     "template <int I, class F> struct parameter;\n"
     "template <class A, class... B> struct parameter<0, void(A, B...)> { typedef A type; };\n"
     "template <int I, class A, class... B>\n"
     "struct parameter<I, void(A, B...)> : parameter<I - 1, void(B...)> {};\n"
     "template <class A, class B> struct same { static const bool value = false; };\n"
-    "template <class A> struct same<A, A> { static const bool value = true; };\n"
-    "}\n";
+    "template <class A> struct same<A, A> { static const bool value = true; };\n";
+
+static const char noexcept_traits[] =
+    "template <class R, class... A> struct type_of<R(A...) noexcept> : type_of<R(A...)> {};\n";
 
 const char *typenames_line_marker(struct arena *arena, struct place place)
 {
     return arena_printf(arena, "#line %u %s\n", place.line, string_literal(arena, place.file));
 }
 
-/* Copies a declaration, or the part of it from its name on, without what is not part of its type.
- */
-static void write_twin(const struct function *function, token_index first, token_index last,
-                       const char *name)
+const char *typenames_marker_in(const struct unit *unit, struct place place)
+{
+    /* The 3 makes it a system header, about which nothing warns. */
+    return unit->is_for_host ? arena_printf(unit->arena, "# %u %s 3\n", place.line,
+                                            string_literal(unit->arena, place.file))
+                             : typenames_line_marker(unit->arena, place);
+}
+
+void typenames_write_twin(const struct function *function, token_index first, token_index last,
+                          const char *name)
 {
     struct unit *unit = function->unit;
     struct text *out = &unit->epilogue;
@@ -62,8 +67,16 @@ static void write_twin(const struct function *function, token_index first, token
 
 void typenames_add_traits(struct unit *unit)
 {
-    if (!strstr(text_string(&unit->epilogue), "namespace __accd {"))
-        text_puts(&unit->epilogue, traits);
+    struct text *out = &unit->epilogue;
+    if (strstr(text_string(out), "namespace __accd {"))
+        return;
+    text_printf(out, "%s%s%s", typenames_marker_in(unit, (struct place){"accd-bindings", 1}),
+                unit->is_for_host ? "" : no_gpu_warnings, traits);
+    if (!unit->is_for_host)
+        text_printf(out, "#ifdef __cpp_noexcept_function_type\n%s#endif\n", noexcept_traits);
+    else if (strstr(unit->text, "#define __cpp_noexcept_function_type "))
+        text_puts(out, noexcept_traits);
+    text_puts(out, "}\n");
 }
 
 const char *typenames_declare(const struct function *function, struct place place,
@@ -72,14 +85,16 @@ const char *typenames_declare(const struct function *function, struct place plac
     struct unit *unit = function->unit;
     struct text *out = &unit->epilogue;
     typenames_add_traits(unit);
-    const char *marker = typenames_line_marker(unit->arena, place);
+    const char *marker = typenames_marker_in(unit, place);
     const char *twin = arena_printf(unit->arena, "__accd_twin_%s", label);
-    text_printf(out, "%s%s__attribute__((device))", marker, function->scope->opening);
+    text_printf(out, "%s%s%s", marker, function->scope->opening,
+                unit->is_for_host ? "" : "__attribute__((device))");
     if (with_result) {
-        write_twin(function, function->first, function->head_last, twin);
+        typenames_write_twin(function, function->first, function->head_last, twin);
     } else {
         text_printf(out, " void %s", twin);
-        write_twin(function, function->parameters, unit_skip(unit, function->parameters) - 1, twin);
+        typenames_write_twin(function, function->parameters,
+                             unit_skip(unit, function->parameters) - 1, twin);
     }
     text_printf(out, ";%s\n%stypedef __accd::type_of<decltype(::%s%s)> __accd_type_%s;\n",
                 function->scope->closing, marker, function->scope->full_path, twin, label);

@@ -191,6 +191,33 @@ void unit_drop_body(const struct function *function)
         unit->tokens.items[function->body].spelling = ";";
 }
 
+/* Keeps what an edit has put around it. */
+static void drop_word(struct unit *unit, token_index at)
+{
+    const char *spelling = unit->tokens.items[at].spelling;
+    unit_drop(unit, at, at);
+    if (spelling && ends_with(spelling, unit_join(unit, at, at)))
+        unit->tokens.items[at].spelling =
+            arena_copy(unit->arena, spelling, strlen(spelling) - unit_token(unit, at)->length);
+}
+
+void unit_drop_inlining(const struct function *function)
+{
+    struct unit *unit = function->unit;
+    for (token_index at = function->first; at <= function->head_last; at++) {
+        const token_index after = unit_skip_attribute(unit, at);
+        if (at == function->parameters)
+            at = unit_skip(unit, at) - 1;
+        else if (after > at &&
+                 unit_has(unit, at, after - 1, "noinline __noinline__ always_inline") &&
+                 !unit_has(unit, at, after - 1, "device host"))
+            unit_drop(unit, at, after - 1);
+        else if (unit_in(unit, at,
+                         "inline __inline __inline__ __forceinline__ constexpr __noinline__"))
+            drop_word(unit, at);
+    }
+}
+
 /* Copies the source up to an edited token, and returns where to go on. */
 static const char *write_edit(struct text *text, const char *copied, const struct unit_token *edit)
 {
@@ -212,11 +239,12 @@ char *unit_write(const struct unit *unit)
         for (; next_line < unit->lines.count && unit->lines.items[next_line].before == at;
              next_line++) {
             const struct line *line = &unit->lines.items[next_line];
-            if (line->dropped || line->spelling ||
-                (line->is_nested && tokens[at - 1].dropped && tokens[at].dropped))
+            const bool is_gone = line->is_nested && tokens[at - 1].dropped && tokens[at].dropped;
+            if (line->dropped || line->spelling || is_gone)
                 copied =
                     write_edit(&text, copied,
-                               &(struct unit_token){line->token, line->spelling, .dropped = true});
+                               &(struct unit_token){line->token, is_gone ? NULL : line->spelling,
+                                                    .dropped = true});
         }
         if (tokens[at].dropped || tokens[at].spelling)
             copied = write_edit(&text, copied, &tokens[at]);

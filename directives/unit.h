@@ -46,6 +46,9 @@ struct function {
     struct symbol *symbol;   /* set by program_group */
     const char *signature;   /* set by signature_parameters */
     bool is_pruned;
+    const struct match *block; /* of the `begin declare variant` block that defines it, or NULL */
+    bool is_superseded;        /* by the definition in such a block */
+    bool is_for_other_device;  /* so it is left out unless something uses it */
     /* Mangled types, if the compiler has been asked: see survey.h. */
     bool is_surveyed;
     const char *exact_parameters;
@@ -91,12 +94,14 @@ struct unit {
     const char *text;
     const char *vendor_header;
     bool is_c;
+    bool is_for_host; /* whose compiler takes the lowered text as already preprocessed */
     /* If set, what is between braces in files below such a folder gets no tokens. */
     const char *hidden_folder;
 
     VECTOR(struct unit_token) tokens;
     token_index end;
     VECTOR(struct line) lines;
+    VECTOR(struct openmp_directive *) openmp;
 
     VECTOR(struct function *) functions;
     VECTOR(struct extent) variables; /* their declarations at namespace scope */
@@ -157,5 +162,7 @@ void unit_surround(struct unit *unit, token_index at, const char *before, const 
 void unit_drop(struct unit *unit, token_index first, token_index last);
 /* Leaves a declaration where that is allowed. */
 void unit_drop_body(const struct function *function);
+/* Takes `inline`, `constexpr` and their kin out of a declaration. */
+void unit_drop_inlining(const struct function *function);
 /* The edited source. Every remaining token is on its original line. */
 char *unit_write(const struct unit *unit);

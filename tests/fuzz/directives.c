@@ -3,7 +3,7 @@
 #include "backends/diagnosis.h"
 #include "backends/nvrtc_text.h"
 #include "backends/prefix.h"
-#include "directives/lower.h"
+#include "directives/listing.h"
 #include "gcc/c_source.h"
 #include "tests/fuzz/input.h"
 
@@ -36,10 +36,12 @@ static void lower_for(const char *arch, struct input *input, unsigned mode, cons
     binding.device_types = input_text(input);
     if (*binding.routine)
         PUSH(arena, lowering.bindings, binding);
-    if (lower(&lowering))
+    if (lower(&lowering)) {
+        listing_of(&lowering);
         lower_explain_failure(&lowering, second);
-    else
+    } else {
         REQUIRE(strstr(text_string(&log), "error: "));
+    }
     lower_release(&lowering);
 }
 

@@ -33,13 +33,15 @@ seed_directives() {
     # The system's headers would make every input slow.
     mkdir empty
     grep -rhoP '#include <\K[\w.]+' "$programs" "$examples" | (cd empty && xargs touch)
-    for source in "$programs"/*.{c,cpp,cu} "$examples"/normalize.c "$examples"/nbody/nbody.c; do
-        gcc -E -w -x c++ -nostdinc -Iempty -I"$programs/include" "$source" >text
+    for source in "$programs"/*.{c,cpp,cu} "$examples"/normalize.c "$examples"/nbody/nbody.c \
+        "$examples"/portable/shade.c "$project"/tests/fuzz/variants.seed; do
+        gcc -E -w -x c++ -DACCD_DEVICE_ARCH=900 -nostdinc -Iempty -I"$programs/include" "$source" >text
         [[ $source == *.c ]] && is_c=1 || is_c=0
         for use in 0 1 2 3 4; do
             seed $((use << 3 | is_c)) text
         done
         seed $((2 | is_c)) text "$programs/targets.cu"
+        seed $((2 << 3 | 2 | is_c)) text text
     done
 }
 

@@ -1,7 +1,6 @@
 /* The rules of the routine directive, and the scanner under them. No compiler is involved. */
-#include "directives/lower.h"
 #include "tests/support/random.h"
-#include "tests/support/sandbox.h"
+#include "tests/variants/lowering.h"
 
 static void release_arena(void)
 {
@@ -9,44 +8,6 @@ static void release_arena(void)
 }
 
 TestSuite(rules, .fini = release_arena);
-
-struct lowered {
-    bool succeeded;
-    const char *log;
-    const char *text;
-};
-
-static const char *refuse_survey(void *log, const struct lower_source *source, size_t *ret_size)
-{
-    (void)ret_size;
-    text_printf(log, "%s: error: this needs a compiler\n", source->name);
-    return NULL;
-}
-
-static struct lowered lower_text(const char *arch, const char *name, const char *text)
-{
-    struct text log = {.arena = &test_arena};
-    struct lowering lowering = {
-        .arena = &test_arena, .log = &log, .compile_survey = refuse_survey, .context = &log};
-    cr_assert(target_parse(&test_arena, arch, &lowering.target));
-    PUSH(&test_arena, lowering.sources,
-         (struct lower_source){name, ends_with(name, ".c"), {.text = text, .vendor_header = ""}});
-    const bool succeeded = lower(&lowering);
-    lower_release(&lowering);
-    return (struct lowered){succeeded, text_string(&log), lowering.sources.items[0].lowered};
-}
-
-static const char *const architectures[] = {"sm_90", "gfx90a", "host"};
-
-static void expect_error_everywhere(const char *text, int line, const char *message)
-{
-    for (size_t i = 0; i < COUNT_OF(architectures); i++) {
-        const struct lowered lowered = lower_text(architectures[i], "k.cpp", text);
-        cr_expect_not(lowered.succeeded, "%s accepts:\n%s", architectures[i], text);
-        expect_contains(lowered.log, format("k.cpp:%d: error: ", line));
-        expect_contains(lowered.log, message);
-    }
-}
 
 #define ACC "#pragma acc "
 
@@ -139,8 +100,6 @@ Test(rules, misplaced_directives_and_calls_are_errors_on_every_target)
          "'#pragma acc parallel' is not supported"},
         {"int n;\n_Pragma(\"acc declare create(n)\")", 2, "'#pragma acc declare' is not supported"},
         {"#pragma ACC routine seq\nvoid f();", 1, "lower case"},
-        {"#pragma omp declare variant(g) match(device={kind(gpu)})\nvoid f();", 1,
-         "declare variant"},
         {ACC "routine seq\nvoid f() {\n" ACC "loop vector\nfor (;;); }", 3,
          "vector loop may not be inside a seq routine"},
         {"void f() {\n" ACC "loop private(t)\nfor (;;); }", 2, "'private' is not supported"},
