@@ -11,6 +11,12 @@ static bool is_shipped(struct place place)
     return starts_with(place.file, SHIPPED_HEADER_FOLDER "/");
 }
 
+static bool is_library_token(const struct unit *unit, token_index at)
+{
+    const struct place place = unit_token(unit, at)->place;
+    return is_shipped(place) || (unit->is_for_host && place.is_in_system_header);
+}
+
 static const char *prototype_text(struct arena *arena, struct prototype prototype)
 {
     return arena_printf(arena, "%s(%s)", prototype.result, prototype.parameters);
@@ -143,22 +149,40 @@ static void declare_early(struct function *function, const char *replacement)
                     prototype.parameters);
 }
 
+/* Arguments of other types still find the library's overloads, as they would have. */
+static void keep_overloads(struct unit *unit, const char *name, const char *replacement)
+{
+    const char *fallback =
+        arena_printf(unit->arena,
+                     "template <class... A> inline auto %s(A... a) -> decltype(::%s(a...)) "
+                     "{ return ::%s(a...); }",
+                     replacement, name, name);
+    if (!unit->is_for_host) {
+        text_printf(&unit->prologue, "%s\n", fallback);
+        return;
+    }
+    /* On the host it must follow the headers that declare them. */
+    token_index at = unit->end;
+    while (at > 0 && !(is_library_token(unit, at) && unit_is(unit, at, name)))
+        at--;
+    while (at > 0 && at < unit->end - 1 && is_library_token(unit, at + 1))
+        at++;
+    if (at > 0)
+        unit_surround(unit, at, "", arena_printf(unit->arena, " extern \"C++\" { %s }", fallback));
+}
+
 static void rename_function(const struct program *program, const struct name *name,
                             struct function *first)
 {
     struct unit *unit = first->unit;
     const char *replacement = arena_printf(program->arena, "__accd_%s", first->name);
-    /* Arguments of other types still find the vendor's overloads, as they would have. */
     const bool keeps_overloads =
         !unit->is_c && library_is_overloaded(first->name, strlen(first->name));
     if (keeps_overloads)
-        text_printf(&unit->prologue,
-                    "template <class... A> inline auto %s(A... a) -> decltype(::%s(a...)) "
-                    "{ return ::%s(a...); }\n",
-                    replacement, first->name, first->name);
+        keep_overloads(unit, first->name, replacement);
     bool is_declared = false;
     for (token_index at = 1; at < unit->end; at++) {
-        if (program_name_at(program, unit, at) != name || is_shipped(unit_token(unit, at)->place))
+        if (program_name_at(program, unit, at) != name || is_library_token(unit, at))
             continue;
         if (at < first->first && !is_declared && !unit_is(unit, at + 1, ";")) {
             declare_early(first, replacement);
@@ -196,14 +220,23 @@ static void drop_redeclaration(struct program *program, struct function *functio
                       name, prototype_text(program->arena, prototype), signature_text(function));
 }
 
-static void separate_in_unit(struct program *program, struct unit *unit, const struct name *name)
+/* Returns whether the unit has a function of this name that takes a built-in one's place. */
+static bool rename_in_unit(const struct program *program, const struct unit *unit,
+                           const struct name *name)
 {
     FOR_EACH(function, name->functions) {
         if ((*function)->unit == unit && (*function)->symbol->replaces_builtin) {
             rename_function(program, name, *function);
-            return;
+            return true;
         }
     }
+    return false;
+}
+
+static void separate_in_unit(struct program *program, struct unit *unit, const struct name *name)
+{
+    if (rename_in_unit(program, unit, name))
+        return;
     FOR_EACH(function, name->functions)
         if ((*function)->unit == unit && may_collide(*function) && !(*function)->is_template &&
             builtins_has(program, unit, (*function)->name) &&
@@ -251,18 +284,52 @@ void builtins_separate(struct program *program)
         separate_tokens(program, *unit);
 }
 
-void builtins_list_own(const struct program *program, string_list *names)
+/* The host's headers leave no room for a static `exp10`, or for a `sin(float)` beside std's. */
+static bool clashes_with_header(const struct name *name, struct function *own)
 {
-    for (const struct name *name = program->names; name; name = name->hh.next) {
+    FOR_EACH(each, name->functions) {
+        struct function *other = *each;
+        if (other->unit != own->unit || !is_library_token(other->unit, other->name_last))
+            continue;
+        if (*other->scope->path ? equals(other->scope->path, "std::") && !other->is_template &&
+                                      !own->is_template && signature_has_same_parameters(other, own)
+                                : program_hides_library(own, other))
+            return true;
+    }
+    return false;
+}
+
+/* Compilers forgive one declaration that differs from the header's in this, but not a second. */
+static void repeat_exception_specification(const struct function *own)
+{
+    struct unit *unit = own->unit;
+    const token_index close = unit_skip(unit, own->parameters) - 1;
+    if (!unit_has(unit, close, own->head_last, "noexcept throw"))
+        unit_surround(unit, close, "", signature_exception_specification(own));
+}
+
+void builtins_separate_on_host(struct program *program, string_list *own_builtins)
+{
+    for (struct name *name = program->names; name; name = name->hh.next) {
+        bool is_own = false;
+        bool clashes = false;
         FOR_EACH(each, name->functions) {
-            const struct function *function = *each;
-            /* The C library's headers have such bodies, and count on the built-in functions. */
-            if ((function->body || routine_is_forwarded(program, routine_of(function))) &&
-                may_collide(function) && builtins_has(program, function->unit, function->name) &&
-                !unit_has(function->unit, function->first, function->head_last, "__gnu_inline__")) {
-                PUSH(program->arena, *names, function->name);
-                break;
+            struct function *function = *each;
+            if (routine_of(function) && routine_of(function)->chosen)
+                repeat_exception_specification(function);
+            if (is_library_token(function->unit, function->name_last) || !may_collide(function) ||
+                !(function->body || routine_is_forwarded(program, routine_of(function))))
+                continue;
+            const bool is_builtin = builtins_has(program, function->unit, function->name);
+            is_own |= is_builtin;
+            if ((is_builtin || function->block) && clashes_with_header(name, function)) {
+                program_group(program, name);
+                function->symbol->replaces_builtin = clashes = true;
             }
         }
+        if (is_own)
+            PUSH(program->arena, *own_builtins, name->functions.items[0]->name);
+        for (size_t i = 0; clashes && i < program->units.count; i++)
+            rename_in_unit(program, program->units.items[i], name);
     }
 }

@@ -18,6 +18,6 @@ const char *builtins_spelling(const struct program *program, const struct unit *
                               const char *name);
 void builtins_declare_device_function(const struct program *program, struct unit *unit,
                                       const char *name);
-/* Adds the built-in functions that the user defines. The host's compiler would fold calls to them.
- */
-void builtins_list_own(const struct program *program, string_list *names);
+/* Renames the user's functions that the host's headers would clash with. Lists the built-in
+ * functions that the user defines, since the host's compiler would fold calls to them. */
+void builtins_separate_on_host(struct program *program, string_list *own_builtins);

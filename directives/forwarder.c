@@ -83,7 +83,7 @@ static void write_c_body(const struct writer *writer, const char *target)
 {
     const struct function *function = writer->function;
     const parameter_list parameters = signature_list_parameters(function);
-    /* A parameter may have the name of either function, so the check comes after the body. */
+    const char *renamed = function->unit->tokens.items[function->name_last].spelling;
     text_printf(writer->out, " {\n%sreturn (%s)(", writer->line_marker, target);
     FOR_EACH(parameter, parameters) {
         const char *name = own_name(function->unit, parameter);
@@ -94,7 +94,20 @@ static void write_c_body(const struct writer *writer, const char *target)
     text_printf(writer->out,
                 "); }\n%s__extension__ _Static_assert(__builtin_types_compatible_p(__typeof__(%s), "
                 "__typeof__(%s)), \"the signatures differ %s\");\n",
-                writer->line_marker, function->name, target, writer->mark);
+                writer->line_marker, renamed ? renamed : function->name, target, writer->mark);
+}
+
+/* A parameter that keeps its name could hide the target. */
+static const char *unhidden(const struct writer *writer, const char *target)
+{
+    const struct function *function = writer->function;
+    if (!is_plain_c(function->unit) ||
+        !unit_has(function->unit, function->parameters, function->head_last, target))
+        return target;
+    const char *alias = arena_printf(writer->arena, "__accd_alias_%zu", writer->out->length);
+    text_printf(writer->out, "%sstatic __typeof__(%s) *const %s = %s;\n", writer->line_marker,
+                target, alias, target);
+    return arena_printf(writer->arena, "*%s", alias);
 }
 
 static void write_head(const struct writer *writer, const char *specifiers, const char *name)
@@ -131,7 +144,7 @@ static const char *qualified_spelling(const struct program *program,
                                       const struct function *function)
 {
     if (is_plain_c(function->unit))
-        return function->name;
+        return builtins_spelling(program, function->unit, function->name);
     return arena_printf(program->arena, "::%s%s", function->scope->full_path,
                         builtins_spelling(program, function->unit, function->name));
 }
@@ -151,8 +164,9 @@ static const char *reach_target(struct program *program, const struct writer *wr
     const struct unit *unit = binding->declaration->unit;
     if (binding->definition) {
         const struct writer there = start_writer(binding, binding->definition, number, "_target");
+        const char *target = unhidden(&there, qualified_spelling(program, binding->definition));
         write_head(&there, relay_specifiers(binding->definition->unit), relay);
-        write_body(&there, qualified_spelling(program, binding->definition));
+        write_body(&there, target);
         write_head(writer, relay_specifiers(unit), relay);
         text_puts(writer->out, ";\n");
         return is_plain_c(unit) ? relay : arena_printf(program->arena, "::%s", relay);
@@ -186,19 +200,6 @@ static bool may_be_inline(const struct program *program, const struct binding *b
            definition->is_internal;
 }
 
-static void write_exception_specification(const struct writer *writer)
-{
-    const struct function *function = writer->function;
-    const struct unit *unit = function->unit;
-    for (token_index at = function->parameters; at <= function->head_last;
-         at = unit_skip(unit, at)) {
-        if (unit->is_c || !unit_in(unit, at, "noexcept throw"))
-            continue;
-        const token_index last = unit_is(unit, at + 1, "(") ? unit_skip(unit, at + 1) - 1 : at;
-        text_printf(writer->out, " %s", unit_join(unit, at, last));
-    }
-}
-
 void forwarder_add(struct program *program, const struct binding *binding, size_t number)
 {
     const struct function *routine = binding->declaration;
@@ -210,7 +211,7 @@ void forwarder_add(struct program *program, const struct binding *binding, size_
         const struct writer exact = start_writer(binding, binding->exact, number, "_exact");
         write_assertion(&writer, "plain", arena_printf(program->arena, "%s::plain", exact.type));
     }
-    const char *target = reach_target(program, &writer, binding, number);
+    const char *target = unhidden(&writer, reach_target(program, &writer, binding, number));
 
     text_printf(writer.out, "%s\n", routine->scope->opening);
     const bool is_inline = may_be_inline(program, binding);
@@ -221,7 +222,7 @@ void forwarder_add(struct program *program, const struct binding *binding, size_
                                   is_inline ? "inline " : "",
                                   routine->is_marked_host ? "host, " : ""),
                builtins_spelling(program, routine->unit, routine->name));
-    write_exception_specification(&writer);
+    text_puts(writer.out, signature_exception_specification(routine));
     write_body(&writer, target);
     text_printf(writer.out, "%s\n", routine->scope->closing);
     FOR_EACH(declaration, binding->routine->symbol->declarations) {

@@ -155,8 +155,11 @@ static struct token take_preprocessor_line(struct lexer *lexer)
     if (isdigit((unsigned char)*number)) {
         char *rest;
         lexer->place.line = (uint32_t)strtoul(number, &rest, 10) - 1;
-        if (*skip_blanks(rest) == '"')
+        if (*skip_blanks(rest) == '"') {
+            const char *flags = skip_quoted(skip_blanks(rest));
             lexer->place.file = unquote(lexer->arena, skip_blanks(rest), true);
+            lexer->place.is_in_system_header = memchr(flags, '3', strspn(flags, " 1234"));
+        }
         lexer->place.file += starts_with(lexer->place.file, "./") ? 2 : 0;
     }
     return token;

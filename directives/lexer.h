@@ -6,6 +6,7 @@
 struct place {
     const char *file;
     uint32_t line;
+    bool is_in_system_header;
 };
 
 enum token_kind {

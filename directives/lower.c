@@ -107,9 +107,9 @@ static void adapt_for_gpu(struct program *program)
     }
 }
 
-static void adapt_for_host(const struct program *program, string_list *own_builtins)
+static void adapt_for_host(struct program *program, string_list *own_builtins)
 {
-    builtins_list_own(program, own_builtins);
+    builtins_separate_on_host(program, own_builtins);
     FOR_EACH(unit, program->units)
         dialect_cuda_for_host(*unit);
 }

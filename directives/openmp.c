@@ -260,9 +260,21 @@ static void read_tokens(struct reader *reader)
         program_error(reader->program, (*open)->place, "this block has no 'end declare target'");
 }
 
+/* Spares most sources a second reading. A comment could stand between the words. */
+static bool may_have_directive(const char *text)
+{
+    while ((text = strstr(text, "declare"))) {
+        text += strlen("declare");
+        if (starts_with_any(text + strspn(text, "_ \t\v\f\\\r\n"),
+                            STRINGS("variant", "target", "/")))
+            return true;
+    }
+    return false;
+}
+
 bool openmp_read(struct program *program, struct unit *unit)
 {
-    if (!strstr(unit->text, "declare"))
+    if (!may_have_directive(unit->text))
         return true;
     const unsigned earlier_errors = program->errors;
     struct reader reader = {program, unit, arena_strdup(unit->arena, unit->text),

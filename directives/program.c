@@ -94,15 +94,23 @@ bool program_is_same_overload(struct function *a, struct function *b)
 {
     if (!equals(a->scope->path, b->scope->path) || a->is_template != b->is_template)
         return false;
-    return a->is_template ? equals(signature_of_template(a), signature_of_template(b))
-                          : signature_has_same_parameters(a, b);
+    /* Templates that differ only in their heads are told apart where one body is to be dropped. */
+    return a->is_template && a->has_namesake_in_block
+               ? equals(signature_of_template(a), signature_of_template(b))
+               : signature_has_same_parameters(a, b);
+}
+
+bool program_hides_library(const struct function *own, const struct function *library)
+{
+    return own->unit->is_for_host && own->is_internal && !library->is_internal &&
+           function_place(library).is_in_system_header && !function_place(own).is_in_system_header;
 }
 
 /* A later declaration inherits the linkage of the first. */
 static struct symbol *find_in_same_unit(const struct name *name, struct function *function)
 {
     for (struct function **earlier = name->functions.items; *earlier != function; earlier++) {
-        if ((*earlier)->unit != function->unit ||
+        if ((*earlier)->unit != function->unit || program_hides_library(function, *earlier) ||
             !(function->unit->is_c || program_is_same_overload(*earlier, function) ||
               (function->has_c_linkage && (*earlier)->has_c_linkage && !function->is_internal)))
             continue;

@@ -60,6 +60,9 @@ struct name *program_name_at(const struct program *program, const struct unit *u
                              token_index at);
 /* Whether two C++ declarations of one name are of the same function. */
 bool program_is_same_overload(struct function *a, struct function *b);
+/* Whether one is the user's static function and the other is from a header of the host's. They are
+ * two functions, as on a GPU, where no header declares it. */
+bool program_hides_library(const struct function *own, const struct function *library);
 /* Gives every function of this name its symbol. */
 void program_group(struct program *program, struct name *name);
 

@@ -2,6 +2,7 @@
 
 #include "directives/declarator.h"
 #include "directives/library.h"
+#include "directives/program.h"
 #include "directives/scan.h"
 
 #define IGNORED_WORDS \
@@ -503,4 +504,21 @@ bool signature_has_deduced_result(const struct function *function)
     const token_index trailing = trailing_result(function);
     return trailing ? unit_has(function->unit, trailing, function->head_last, "auto")
                     : unit_has(function->unit, function->first, function->name_first, "auto");
+}
+
+const char *signature_exception_specification(const struct function *function)
+{
+    const struct unit *unit = function->unit;
+    for (size_t i = 0; function->symbol && i < function->symbol->declarations.count; i++) {
+        const struct function *other = function->symbol->declarations.items[i];
+        if (other->unit == unit && function_place(other).is_in_system_header)
+            function = other;
+    }
+    for (token_index at = function->parameters; at <= function->head_last;
+         at = unit_skip(unit, at)) {
+        const token_index last = unit_is(unit, at + 1, "(") ? unit_skip(unit, at + 1) - 1 : at;
+        if (unit_is_cxx_word(unit, at, "noexcept throw"))
+            return arena_printf(unit->arena, " %s", unit_join(unit, at, last));
+    }
+    return "";
 }

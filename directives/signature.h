@@ -46,4 +46,7 @@ parameter_list signature_list_parameters(const struct function *function);
 const char *signature_written_parameters(const struct function *function);
 /* A template's head likewise, with its own parameters numbered in place of their names. */
 const char *signature_of_template(const struct function *function);
+/* As a space and its text, or "". A user's declaration of `sin` may leave out what the one in the
+ * host's header has, so this gives that one's if the function has its symbol. */
+const char *signature_exception_specification(const struct function *function);
 bool signature_has_deduced_result(const struct function *function);

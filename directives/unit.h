@@ -47,8 +47,9 @@ struct function {
     const char *signature;   /* set by signature_parameters */
     bool is_pruned;
     const struct match *block; /* of the `begin declare variant` block that defines it, or NULL */
-    bool is_superseded;        /* by the definition in such a block */
-    bool is_for_other_device;  /* so it is left out unless something uses it */
+    bool has_namesake_in_block;
+    bool is_superseded;       /* by the definition in such a block */
+    bool is_for_other_device; /* so it is left out unless something uses it */
     /* Mangled types, if the compiler has been asked: see survey.h. */
     bool is_surveyed;
     const char *exact_parameters;

@@ -1,5 +1,7 @@
 #include "directives/variants.h"
 
+#include <inttypes.h>
+
 #include "directives/builtins.h"
 #include "directives/declarator.h"
 #include "directives/library.h"
@@ -65,7 +67,9 @@ static void fit_in(struct program *program, struct function *variant)
     const struct function *base = NULL;
     FOR_EACH(each, name_of(program, variant->name)->functions) {
         struct function *other = *each;
+        other->has_namesake_in_block = true;
         if (other == variant || other->unit != variant->unit ||
+            program_hides_library(variant, other) ||
             !(variant->unit->is_c || program_is_same_overload(other, variant)))
             continue;
         if (!base || (base->block && !other->block))
@@ -193,7 +197,7 @@ static void add_skipped(struct program *program, const struct unit *unit, const 
     const char *full_name = arena_printf(program->arena, "%s%s", path, skipped->name);
     const struct name *name = name_of(program, skipped->name);
     struct function *base = NULL;
-    for (size_t i = 0; name && !base && i < name->functions.count; i++) {
+    for (size_t i = 0; name && i < name->functions.count; i++) {
         struct function *function = name->functions.items[i];
         if (function->unit == unit && equals(function->scope->path, path) &&
             (unit->is_c || equals(signature_parameters(function), skipped->parameters) ||
@@ -201,7 +205,8 @@ static void add_skipped(struct program *program, const struct unit *unit, const 
             base = function;
     }
     struct routine *routine = base ? routine_with_symbol(program, base) : NULL;
-    if (!base && (*path || !builtins_has(program, unit, skipped->name)))
+    struct prototype unused;
+    if (!base && (*path || !library_find_builtin(skipped->name, strlen(skipped->name), &unused)))
         return;
     for (size_t i = 0; !routine && i < program->routines.count; i++)
         if (!program->routines.items[i]->symbol &&
@@ -258,6 +263,30 @@ static bool is_exact(const struct program *program, const struct variant *varian
            selector_has(&variant->match->selector, TRAIT_ISA, program->target.arch);
 }
 
+/* OpenMP leaves ties open. The order is Clang's. Returns NULL if `other` wins. */
+static const char *wins_tie(const struct program *program, const struct variant *one,
+                            const struct variant *other, bool comes_first)
+{
+    if (is_exact(program, one) != is_exact(program, other))
+        return is_exact(program, one) ? "names the exact architecture" : NULL;
+    if (one->application.is_variant && one->application.function == other->application.function &&
+        other->application.is_variant)
+        return comes_first ? NULL : "is nearer to the declaration";
+    return comes_first ? "comes first" : NULL;
+}
+
+static const char *why_lower(const struct program *program, const struct variant *variant,
+                             const struct variant *best, bool is_past_best)
+{
+    struct arena *arena = program->arena;
+    if (variant->score < best->score)
+        return arena_printf(arena, "its score of %" PRIu64 " is below the %" PRIu64 " of %s",
+                            variant->score, best->score, describe(arena, best));
+    const char *advantage = wins_tie(program, best, variant, is_past_best);
+    return arena_printf(arena, "it ties at a score of %" PRIu64 " with %s, which %s", best->score,
+                        describe(arena, best), advantage ? advantage : "wins the other ties");
+}
+
 static const struct variant *choose(const struct program *program, const struct routine *routine)
 {
     struct arena *arena = program->arena;
@@ -268,7 +297,7 @@ static const struct variant *choose(const struct program *program, const struct 
             continue;
         score(arena, routine, variant);
         if (!best || variant->score > best->score ||
-            (variant->score == best->score && is_exact(program, variant) > is_exact(program, best)))
+            (variant->score == best->score && wins_tie(program, variant, best, false)))
             best = variant;
     }
     const struct selection selection = routine_choose(program, routine, &program->target).selection;
@@ -277,20 +306,13 @@ static const struct variant *choose(const struct program *program, const struct 
             ? arena_printf(arena, "%s takes precedence over any variant", selection.clause)
         : routine->nohost && program->target.vendor == VENDOR_HOST ? "the routine is nohost"
                                                                    : NULL;
+    bool is_past_best = false;
     FOR_EACH(each, routine->variants) {
         struct variant *variant = *each;
+        is_past_best |= variant == best;
         if (variant->loss || !best || (variant == best && !overruled))
             continue;
-        variant->loss = overruled ? overruled
-                        : variant->score < best->score
-                            ? arena_printf(arena, "its score of %llu is below the %llu of %s",
-                                           (unsigned long long)variant->score,
-                                           (unsigned long long)best->score, describe(arena, best))
-                            : arena_printf(arena, "it ties at a score of %llu with %s, which %s",
-                                           (unsigned long long)best->score, describe(arena, best),
-                                           is_exact(program, best) > is_exact(program, variant)
-                                               ? "names the exact architecture"
-                                               : "comes first");
+        variant->loss = overruled ? overruled : why_lower(program, variant, best, is_past_best);
     }
     return overruled ? NULL : best;
 }

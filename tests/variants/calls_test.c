@@ -41,7 +41,7 @@ EVERY_TARGET_TEST(variants, forms_of_c_and_cxx)
          "static inline float f@(float, int *);\nstatic inline float f@(float x, int *p)" OWN,
          "f@(1, 0)"},
         {OMP "declare variant(f@: v@)," ANY "float f@(float (*)(int), const float[4]);\nfloat "
-                                            "v@(float (*g)(int), const float *a)" RIGHT,
+             "v@(float (*g)(int), const float *a)" RIGHT,
          "f@(0, 0)"},
         {"#define USE(v, k) _Pragma(#k)\n#define KIND any\n#define NAME v@\nfloat v@(void)" RIGHT
          "USE(v, omp declare variant(NAME) match(device={kind(KIND)})) float f@(void)" OWN,
@@ -82,6 +82,10 @@ EVERY_TARGET_TEST(variants, forms_of_c_and_cxx)
         {"#include <math.h>\ndouble v@(double x)" RIGHT OMP "declare variant(v@)" ANY
          "double cos(double);",
          "cos(0.0)"},
+        {"float v@(int n)" RIGHT OMP "declare variant(v@)" ANY "float f@(int v@)" OWN, "f@(1)"},
+        {"double v@(double x)" RIGHT OMP "declare variant(v@)" ANY
+         "static double tan(double x)" OWN,
+         "tan(0.0)"},
         {BEGIN ANY "static inline double fabs(double x)" RIGHT END, "fabs(1.0)"},
     };
     expect_right(arch, "forms.c", cases, COUNT_OF(cases));
@@ -110,6 +114,13 @@ EVERY_TARGET_TEST(variants, forms_of_cxx)
         {"namespace n@ { float f()" OWN "}\nfloat f()" RIGHT BEGIN ANY
          "namespace n@ { float f()" RIGHT "}" END,
          "(f() + n@::f()) / 2"},
+        {"#include <math.h>" BEGIN ANY "float sin(float x)" RIGHT END,
+         "(sin(1.f) + std::sin(1.f)) * 4 / sizeof(sin(0.0))"},
+        {"template <bool> struct if@ {};\ntemplate <> struct if@<true> { typedef float type; };\n"
+         "template <class T> typename if@<sizeof(T) == 4>::type f@(T)" OWN
+         "template <class T> typename if@<sizeof(T) == 8>::type f@(T)" RIGHT BEGIN ANY
+         "template <class T> typename if@<sizeof(T) == 4>::type f@(T)" RIGHT END,
+         "(f@(1.f) + f@(1.0)) / 2"},
         {"struct s@ {};\nfloat operator+(s@, s@)" OWN BEGIN ANY "float operator+(s@, s@)" RIGHT END,
          "(s@() + s@())"},
         {"namespace c@ { constexpr int width = 4 * 8; }\nusing real@ = float;\nauto f@()" OWN BEGIN
@@ -175,6 +186,21 @@ EVERY_TARGET_TEST(variants, a_variant_with_another_signature_is_refused)
     }
 }
 
+Test(variants, the_host_compiler_is_the_vendor)
+{
+    need(run("command -v clang++").status == 0, "clang");
+    put_file(
+        "k.cpp",
+        "#include <math.h>\ndouble gnu(double) { return 1; }\ndouble llvm(double) { return 2; }" OMP
+        "declare variant(gnu) match(implementation={vendor(gnu)})" OMP
+        "declare variant(llvm) match(implementation={vendor(llvm)})\ndouble cos(double);\n"
+        "extern \"C\" float value() { return cos(1.5); }");
+    must_run("ACCD_CXX=g++ accdctl compile k.cpp --arch host -o gnu && "
+             "ACCD_CXX=clang++ accdctl compile k.cpp --arch host -o llvm");
+    cr_expect(yields("host", "gnu", 1));
+    cr_expect(yields("host", "llvm", 2));
+}
+
 Test(variants, the_compiler_confirms_a_condition)
 {
     put_file("k.c", BEGIN " match(user={condition(-1 < 0u)})" END);
@@ -222,6 +248,7 @@ EVERY_TARGET_TEST(variants, a_definition_of_a_built_in_name_is_used_as_written)
         {"double sinpi(double x);\nstatic float early(void) { return sinpi(1.0); }\n"
          "double sinpi(double x)" RIGHT,
          "early()"},
+        {"static inline double cbrt(double x)" RIGHT, "cbrt(8.0)"},
         {"float normf(int n, const float *p)" RIGHT, "normf(0, 0)"},
         {"static float __saturatef(float x)" RIGHT, "__saturatef(4)"},
         {"float norm3df(float a, float b, float c)" OWN BEGIN ANY

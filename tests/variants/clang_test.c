@@ -232,10 +232,10 @@ static void compare(struct machine machine, unsigned short seed)
         if (our == their)
             continue;
         cr_assert_geq(score_of(base, their), 0, "f%d: Clang chose %zu, accd %zu", i, their, our);
-        if (score_of(base, their) == score_of(base, our))
-            ties++;
-        else if (base->variants[their].traits & SECOND_KIND)
+        if (base->variants[their].traits & SECOND_KIND)
             by_properties++;
+        else if (score_of(base, their) == score_of(base, our))
+            ties++;
         else if (score_of(base, their) == 0)
             by_subsets++;
         else
