@@ -81,7 +81,8 @@ static bool read_program(const struct lowering *lowering, struct text *log, stru
 
 static void collect_routines(const struct lowering *lowering, struct program *program)
 {
-    variants_adopt_linkage(program);
+    if (!variants_prepare(program))
+        return;
     FOR_EACH(unit, program->units)
         routines_collect(program, *unit);
     FOR_EACH(binding, lowering->bindings)

@@ -20,6 +20,7 @@ struct name {
     function_list functions;
     bool is_grouped;
     bool has_routine;
+    size_t variants;
 
     unsigned marks; /* for walks of the call graph */
     UT_hash_handle hh;

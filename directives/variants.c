@@ -7,6 +7,9 @@
 #include "directives/library.h"
 #include "directives/signature.h"
 
+/* Each is compared with every other. */
+enum { MOST_VARIANTS = 1000 };
+
 void variants_find_definitions(struct unit *unit)
 {
     VECTOR(const struct match *) blocks = {0};
@@ -82,12 +85,33 @@ static void fit_in(struct program *program, struct function *variant)
         adopt_linkage(variant, base);
 }
 
-void variants_adopt_linkage(struct program *program)
+static bool count_variant(struct program *program, const struct function *base, struct place place)
 {
+    if (++name_of(program, base->name)->variants <= MOST_VARIANTS * program->units.count)
+        return true;
+    program_error(program, place, "the functions named '%s' may have %d variants at most",
+                  base->name, MOST_VARIANTS);
+    return false;
+}
+
+bool variants_prepare(struct program *program)
+{
+    FOR_EACH(unit, program->units) {
+        FOR_EACH(function, (*unit)->functions)
+            if ((*function)->block && !count_variant(program, *function, function_place(*function)))
+                return false;
+        FOR_EACH(directive, (*unit)->openmp) {
+            const struct function *base = (*directive)->line->next_function;
+            if ((*directive)->kind == OPENMP_VARIANT && base && !base->is_member &&
+                !count_variant(program, base, (*directive)->place))
+                return false;
+        }
+    }
     FOR_EACH(unit, program->units)
         FOR_EACH(function, (*unit)->functions)
             if ((*function)->block)
                 fit_in(program, *function);
+    return true;
 }
 
 static bool is_same_place(struct place a, struct place b)

@@ -18,7 +18,8 @@ struct variant {
 
 /* Marks the functions that a scanned unit's blocks define. */
 void variants_find_definitions(struct unit *unit);
-/* Gives those the linkage of their base functions. Comes before any function gets its symbol. */
-void variants_adopt_linkage(struct program *program);
+/* Gives those the linkage of their base functions, so it comes before any function gets its symbol.
+ * Returns false after logging that there are too many. */
+bool variants_prepare(struct program *program);
 /* Comes after the routine directives and bindings have been collected. */
 void variants_choose(struct program *program);

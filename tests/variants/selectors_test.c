@@ -1,5 +1,6 @@
 /* Which variant is chosen, and which directives are refused. No compiler is involved. */
 #include "directives/constants.h"
+#include "gcc/c_source.h"
 #include "tests/variants/lowering.h"
 
 static void release_arena(void)
@@ -167,18 +168,36 @@ Test(selectors, a_variant_that_calls_its_base_gets_a_warning)
     expect_contains(lowered.log, "k.c:2: warning: this call of 'f' reaches its variant 'g' again");
 }
 
-Test(selectors, depth_is_limited)
+Test(selectors, depth_and_number_are_limited)
 {
     struct text blocks = {.arena = &test_arena};
+    struct text many = {.arena = &test_arena};
     struct text expression = {.arena = &test_arena};
     for (int i = 0; i < 20000; i++) {
         text_puts(&blocks, "#pragma omp begin declare variant" ANY);
+        text_puts(&many, "#pragma omp declare variant(g)" ANY);
         text_puts(&expression, i % 2 ? "(" : "1 ? ");
     }
+    expect_error_everywhere(format("%svoid f();", many.data), 1001, "1000 variants at most");
     expect_error_everywhere(blocks.data, 65, "may nest 64 deep at most");
     expect_error_everywhere(
         format("#pragma omp begin declare variant match(user={condition(%s", expression.data), 1,
         "may nest 256 deep at most");
+}
+
+Test(selectors, accd_cc_leaves_these_directives_to_gcc)
+{
+    const char *for_gcc =
+        OMP "declare variant(g) match(construct={simd})\nvoid h(int *a) {\n"
+            "#pragma acc cache(a)\n}" OMP "begin declare variant match(device={kind(fpga)})\n"
+            "void e(void) {}" OMP "end declare variant" OMP "declare target\n";
+    struct text log = {.arena = &test_arena};
+    struct rewriting rewriting = rewriting_start(
+        &log, "k.c", format("#pragma acc routine seq bind(g)\nvoid f(void) {}%s", for_gcc),
+        EVERY_VENDOR);
+    c_source_rewrite(&rewriting, true);
+    cr_assert_not_null(rewriting.output, "%s", text_string(&log));
+    expect_contains(rewriting.output, for_gcc);
 }
 
 /* The compiler of this test is the reference. */
