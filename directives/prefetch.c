@@ -3,6 +3,7 @@
 #include "directives/constants.h"
 #include "directives/dialect.h"
 #include "directives/routines.h"
+#include "directives/typenames.h"
 
 /* More than a few cache lines for each thread would push out what the others have fetched. */
 enum { MOST_LINES = 8, MOST_DIMENSIONS = 16, FIRST_AMD_WITH_PREFETCH = 0x1200 };
@@ -29,10 +30,10 @@ static bool is_operand(const struct token *token)
     return token->kind == TOKEN_NAME || token->kind == TOKEN_NUMBER || token_in(token, ") ]");
 }
 
-static bool may_trap(const struct token *previous, const struct token *token)
+/* `is_in_sum` tells whether the last parenthesis has something in it that no cast has. */
+static bool may_trap(const struct token *previous, const struct token *token, bool is_in_sum)
 {
-    /* After a parenthesis, it may follow a cast. */
-    const bool follows_value = is_operand(previous) && !token_is(previous, ")");
+    const bool follows_value = is_operand(previous) && (is_in_sum || !token_is(previous, ")"));
     return token_in(token, "[ -> {") || (token_is(token, "*") && !follows_value) ||
            (token_is(token, "(") && is_operand(previous)) ||
            (token_in(previous, "/ %") && (token->kind != TOKEN_NUMBER || *token->start == '0'));
@@ -44,6 +45,7 @@ static const char *parse_bound(struct lowerer *lowerer)
     struct parser *parser = &lowerer->parser;
     struct text bound = {.arena = parser->arena};
     struct token previous = {.start = ""};
+    bool is_in_sum = false;
     for (int depth = 0, conditionals = 0;
          !parser_at_end(parser) &&
          (depth > 0 || !token_in(&parser->token, conditionals > 0 ? ") ] } ," : ": ) ] } ,"));) {
@@ -54,7 +56,9 @@ static const char *parse_bound(struct lowerer *lowerer)
             parser_fail(parser, "a bound in a cache directive may not have side effects");
         else if (token_is(&token, ";") || token.kind == TOKEN_PRAGMA)
             parser_fail_expecting(parser, "']'");
-        lowerer->is_harmless &= !may_trap(&previous, &token);
+        lowerer->is_harmless &= !may_trap(&previous, &token, is_in_sum);
+        is_in_sum = !token_is(&token, "(") &&
+                    (is_in_sum || token_in(&token, "+ -") || token.kind == TOKEN_NUMBER);
         previous = token;
         copy_token(lowerer, &bound);
     }
@@ -131,6 +135,8 @@ static void declare_helper(const struct program *program, struct unit *unit)
 {
     const bool is_nvidia = program->target.vendor == VENDOR_NVIDIA;
     struct text *out = &unit->prologue;
+    /* The host's compiler takes the source's name from the first line. */
+    text_puts(out, typenames_marker_in(unit, (struct place){unit->name, 1}));
     text_printf(out,
                 "%s void __accd_prefetch(const volatile void *array, unsigned long offset, "
                 "long size)\n{\n    const char *start = "
@@ -163,11 +169,12 @@ static bool is_before_body(const struct unit *unit, token_index before)
     token_index at = before - 1;
     /* The same holds after labels as in front of them. */
     while (unit_is(unit, at, ":")) {
-        if (!unit_is(unit, at - 3, "case") && !unit_is_name(unit, at - 1))
-            return true;
-        at -= unit_is(unit, at - 2, "case") ? 3 : 2;
+        token_index start = at - 1;
+        while (start > 0 && !unit_in(unit, start, "case : ; { }"))
+            start--;
+        at = unit_is(unit, start, "case") ? start - 1 : at - 2;
     }
-    return !unit_in(unit, at, "{ } ;");
+    return at > 0 && !unit_in(unit, at, "{ } ;");
 }
 
 /* Returns whether it may have used the helper. */

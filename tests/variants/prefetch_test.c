@@ -26,7 +26,7 @@ static const char *code_with(const char *arch, const char *directive)
     return equals(arch, "host") ? must_run("objdump -d module") : machine_code(arch, "module");
 }
 
-#define THREE_ARRAYS CACHE "(readonly: new[i + 1:N], m[i][:32])" CACHE "(m[2 * i + 7][50])"
+#define THREE_ARRAYS CACHE "(readonly: new[i + 1:N], m[i][:32])" CACHE "(m[(i + 3) * 2 + 1][50])"
 
 Test(prefetch, each_cache_line_is_fetched_on_nvidia)
 {
@@ -98,6 +98,16 @@ EVERY_TARGET_TEST(prefetch, the_compiler_checks_names_and_types)
         cr_expect_eq(ran.status, 1, "%s", *wrong);
         expect_contains(ran.output, "k.c:2:");
     }
+}
+
+Test(prefetch, a_declaration_after_a_label_keeps_its_scope)
+{
+    put_file(
+        "k.cpp",
+        "float x = 1, a[1];\nextern \"C\" float value() { switch (3) { default: case 1 + 2:" CACHE
+        "(a[0])\nfloat x = 2; return x; } }");
+    must_run("accdctl compile k.cpp --arch host -o module");
+    cr_expect(yields("host", "module", 2));
 }
 
 Test(prefetch, wrong_directives_are_errors_on_every_target)
