@@ -11,6 +11,12 @@ static bool is_shipped(struct place place)
     return starts_with(place.file, SHIPPED_HEADER_FOLDER "/");
 }
 
+static bool is_library_token(const struct unit *unit, token_index at)
+{
+    const struct place place = unit_token(unit, at)->place;
+    return is_shipped(place) || (unit->is_for_host && place.is_in_system_header);
+}
+
 static const char *prototype_text(struct arena *arena, struct prototype prototype)
 {
     return arena_printf(arena, "%s(%s)", prototype.result, prototype.parameters);
@@ -104,12 +110,6 @@ static bool has_arithmetic_parameters(struct function *function)
     return true;
 }
 
-static bool is_bound(const struct program *program, const struct function *function)
-{
-    const struct routine *routine = routine_of(function);
-    return routine && routine_choose(program, routine, &program->target).selection.bind.name;
-}
-
 static bool may_collide(const struct function *function)
 {
     return !function->is_kernel && !is_shipped(function_place(function)) &&
@@ -120,7 +120,8 @@ static bool may_collide(const struct function *function)
 static bool takes_over(struct program *program, struct function *function)
 {
     const char *name = function->name;
-    if (!may_collide(function) || !(function->body || is_bound(program, function)))
+    if (!may_collide(function) ||
+        !(function->body || routine_is_forwarded(program, routine_of(function))))
         return false;
     /* `template <class T> T max(T, T)` would lose to the vendor's plain overloads. */
     if (function->is_template)
@@ -129,7 +130,8 @@ static bool takes_over(struct program *program, struct function *function)
     if (starts_with(name, "make_") && library_is_builtin_type(name + strlen("make_")))
         return scan_find_type(function->unit, function->scope, name + strlen("make_")) != NULL;
     /* No list of the intrinsics is complete, and NVRTC would call one in place of the target. */
-    const bool may_be_intrinsic = starts_with(name, "__") && is_bound(program, function);
+    const bool may_be_intrinsic =
+        starts_with(name, "__") && routine_is_forwarded(program, routine_of(function));
     return (may_be_intrinsic || builtins_has(program, function->unit, name)) &&
            (function->has_c_linkage || has_arithmetic_parameters(function));
 }
@@ -147,22 +149,40 @@ static void declare_early(struct function *function, const char *replacement)
                     prototype.parameters);
 }
 
+/* Arguments of other types still find the library's overloads, as they would have. */
+static void keep_overloads(struct unit *unit, const char *name, const char *replacement)
+{
+    const char *fallback =
+        arena_printf(unit->arena,
+                     "template <class... A> inline auto %s(A... a) -> decltype(::%s(a...)) "
+                     "{ return ::%s(a...); }",
+                     replacement, name, name);
+    if (!unit->is_for_host) {
+        text_printf(&unit->prologue, "%s\n", fallback);
+        return;
+    }
+    /* On the host it must follow the headers that declare them. */
+    token_index at = unit->end;
+    while (at > 0 && !(is_library_token(unit, at) && unit_is(unit, at, name)))
+        at--;
+    while (at > 0 && at < unit->end - 1 && is_library_token(unit, at + 1))
+        at++;
+    if (at > 0)
+        unit_surround(unit, at, "", arena_printf(unit->arena, " extern \"C++\" { %s }", fallback));
+}
+
 static void rename_function(const struct program *program, const struct name *name,
                             struct function *first)
 {
     struct unit *unit = first->unit;
     const char *replacement = arena_printf(program->arena, "__accd_%s", first->name);
-    /* Arguments of other types still find the vendor's overloads, as they would have. */
     const bool keeps_overloads =
         !unit->is_c && library_is_overloaded(first->name, strlen(first->name));
     if (keeps_overloads)
-        text_printf(&unit->prologue,
-                    "template <class... A> inline auto %s(A... a) -> decltype(::%s(a...)) "
-                    "{ return ::%s(a...); }\n",
-                    replacement, first->name, first->name);
+        keep_overloads(unit, first->name, replacement);
     bool is_declared = false;
     for (token_index at = 1; at < unit->end; at++) {
-        if (program_name_at(program, unit, at) != name || is_shipped(unit_token(unit, at)->place))
+        if (program_name_at(program, unit, at) != name || is_library_token(unit, at))
             continue;
         if (at < first->first && !is_declared && !unit_is(unit, at + 1, ";")) {
             declare_early(first, replacement);
@@ -200,14 +220,23 @@ static void drop_redeclaration(struct program *program, struct function *functio
                       name, prototype_text(program->arena, prototype), signature_text(function));
 }
 
-static void separate_in_unit(struct program *program, struct unit *unit, const struct name *name)
+/* Returns whether the unit has a function of this name that takes a built-in one's place. */
+static bool rename_in_unit(const struct program *program, const struct unit *unit,
+                           const struct name *name)
 {
     FOR_EACH(function, name->functions) {
         if ((*function)->unit == unit && (*function)->symbol->replaces_builtin) {
             rename_function(program, name, *function);
-            return;
+            return true;
         }
     }
+    return false;
+}
+
+static void separate_in_unit(struct program *program, struct unit *unit, const struct name *name)
+{
+    if (rename_in_unit(program, unit, name))
+        return;
     FOR_EACH(function, name->functions)
         if ((*function)->unit == unit && may_collide(*function) && !(*function)->is_template &&
             builtins_has(program, unit, (*function)->name) &&
@@ -253,4 +282,54 @@ void builtins_separate(struct program *program)
         separate_name(program, name);
     FOR_EACH(unit, program->units)
         separate_tokens(program, *unit);
+}
+
+/* The host's headers leave no room for a static `exp10`, or for a `sin(float)` beside std's. */
+static bool clashes_with_header(const struct name *name, struct function *own)
+{
+    FOR_EACH(each, name->functions) {
+        struct function *other = *each;
+        if (other->unit != own->unit || !is_library_token(other->unit, other->name_last))
+            continue;
+        if (*other->scope->path ? equals(other->scope->path, "std::") && !other->is_template &&
+                                      !own->is_template && signature_has_same_parameters(other, own)
+                                : program_hides_library(own, other))
+            return true;
+    }
+    return false;
+}
+
+/* Compilers forgive one declaration that differs from the header's in this, but not a second. */
+static void repeat_exception_specification(const struct function *own)
+{
+    struct unit *unit = own->unit;
+    const token_index close = unit_skip(unit, own->parameters) - 1;
+    if (!unit_has(unit, close, own->head_last, "noexcept throw"))
+        unit_surround(unit, close, "", signature_exception_specification(own));
+}
+
+void builtins_separate_on_host(struct program *program, string_list *own_builtins)
+{
+    for (struct name *name = program->names; name; name = name->hh.next) {
+        bool is_own = false;
+        bool clashes = false;
+        FOR_EACH(each, name->functions) {
+            struct function *function = *each;
+            if (routine_of(function) && routine_of(function)->chosen)
+                repeat_exception_specification(function);
+            if (is_library_token(function->unit, function->name_last) || !may_collide(function) ||
+                !(function->body || routine_is_forwarded(program, routine_of(function))))
+                continue;
+            const bool is_builtin = builtins_has(program, function->unit, function->name);
+            is_own |= is_builtin;
+            if ((is_builtin || function->block) && clashes_with_header(name, function)) {
+                program_group(program, name);
+                function->symbol->replaces_builtin = clashes = true;
+            }
+        }
+        if (is_own)
+            PUSH(program->arena, *own_builtins, name->functions.items[0]->name);
+        for (size_t i = 0; clashes && i < program->units.count; i++)
+            rename_in_unit(program, program->units.items[i], name);
+    }
 }

@@ -90,18 +90,28 @@ struct name *program_name_at(const struct program *program, const struct unit *u
     return token->kind == TOKEN_NAME ? program_name(program, token->start, token->length) : NULL;
 }
 
-static bool is_same_overload(struct function *a, struct function *b)
+bool program_is_same_overload(struct function *a, struct function *b)
 {
-    return equals(a->scope->path, b->scope->path) && a->is_template == b->is_template &&
-           signature_has_same_parameters(a, b);
+    if (!equals(a->scope->path, b->scope->path) || a->is_template != b->is_template)
+        return false;
+    /* Templates that differ only in their heads are told apart where one body is to be dropped. */
+    return a->is_template && a->has_namesake_in_block
+               ? equals(signature_of_template(a), signature_of_template(b))
+               : signature_has_same_parameters(a, b);
+}
+
+bool program_hides_library(const struct function *own, const struct function *library)
+{
+    return own->unit->is_for_host && own->is_internal && !library->is_internal &&
+           function_place(library).is_in_system_header && !function_place(own).is_in_system_header;
 }
 
 /* A later declaration inherits the linkage of the first. */
 static struct symbol *find_in_same_unit(const struct name *name, struct function *function)
 {
     for (struct function **earlier = name->functions.items; *earlier != function; earlier++) {
-        if ((*earlier)->unit != function->unit ||
-            !(function->unit->is_c || is_same_overload(*earlier, function) ||
+        if ((*earlier)->unit != function->unit || program_hides_library(function, *earlier) ||
+            !(function->unit->is_c || program_is_same_overload(*earlier, function) ||
               (function->has_c_linkage && (*earlier)->has_c_linkage && !function->is_internal)))
             continue;
         function->has_c_linkage = (*earlier)->has_c_linkage;
@@ -116,7 +126,7 @@ static struct symbol *find_in_other_unit(const struct name *name, struct functio
     for (struct function **earlier = name->functions.items; *earlier != function; earlier++)
         if ((*earlier)->unit != function->unit && !(*earlier)->is_internal &&
             (*earlier)->has_c_linkage == function->has_c_linkage &&
-            (function->has_c_linkage || is_same_overload(*earlier, function)))
+            (function->has_c_linkage || program_is_same_overload(*earlier, function)))
             return (*earlier)->symbol;
     return NULL;
 }
@@ -219,7 +229,7 @@ struct function *symbol_definition(const struct symbol *symbol, const struct uni
 {
     struct function *definition = NULL;
     FOR_EACH(each, symbol->declarations)
-        if ((*each)->body && (!definition || (*each)->unit == unit))
+        if ((*each)->body && !(*each)->is_superseded && (!definition || (*each)->unit == unit))
             definition = *each;
     return definition;
 }

@@ -10,6 +10,7 @@ typedef VECTOR(struct function *) function_list;
 struct symbol {
     function_list declarations;
     struct routine *routine;
+    const struct binding *binding; /* on the program's target, once it is resolved */
     bool is_bind_target;
     bool replaces_builtin;
 };
@@ -19,6 +20,7 @@ struct name {
     function_list functions;
     bool is_grouped;
     bool has_routine;
+    size_t variants;
 
     unsigned marks; /* for walks of the call graph */
     UT_hash_handle hh;
@@ -57,6 +59,11 @@ void program_warning(struct program *program, struct place place, const char *fo
 struct name *program_name(const struct program *program, const char *text, size_t length);
 struct name *program_name_at(const struct program *program, const struct unit *unit,
                              token_index at);
+/* Whether two C++ declarations of one name are of the same function. */
+bool program_is_same_overload(struct function *a, struct function *b);
+/* Whether one is the user's static function and the other is from a header of the host's. They are
+ * two functions, as on a GPU, where no header declares it. */
+bool program_hides_library(const struct function *own, const struct function *library);
 /* Gives every function of this name its symbol. */
 void program_group(struct program *program, struct name *name);
 
