@@ -14,7 +14,7 @@ static const char *check_request(struct arena *arena, const accd_request *reques
         return arena_printf(arena, "%s was given NULL", request->given_null);
     if (request->sources.count == 0)
         return "the request has no source";
-    if ((unsigned)request->format > ACCD_FORMAT_LTO_IR)
+    if ((unsigned)request->format > ACCD_FORMAT_SOURCE)
         return "the request has an unknown format";
     if (request->format == ACCD_FORMAT_LTO_IR && request->sources.count > 1)
         return "LTO IR is made from one source at a time";
@@ -34,7 +34,8 @@ static const char *compile(struct call *call, const accd_request *request, accd_
         (problem = device_choose(call, request->arch, request->device_type, &target)))
         return problem;
     result->arch = target.arch;
-    if (request->format != ACCD_FORMAT_MODULE && target.vendor != VENDOR_NVIDIA)
+    if (request->format != ACCD_FORMAT_MODULE && request->format != ACCD_FORMAT_SOURCE &&
+        target.vendor != VENDOR_NVIDIA)
         return arena_printf(arena, "PTX and LTO IR are for NVIDIA only, not for %s", target.arch);
 
     Wire__Request message;

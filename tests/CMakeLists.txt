@@ -9,6 +9,8 @@ set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
 file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/fake-driver")
 file(TOUCH "${CMAKE_CURRENT_BINARY_DIR}/fake-driver/libhsa-runtime64.so.1")
 configure_file(../examples/normalize.c normalize.c COPYONLY)
+configure_file(../examples/portable/routines.h portable-example/routines.h COPYONLY)
+configure_file(../examples/portable/shade.c portable-example/shade.c COPYONLY)
 
 configure_file(gpu/frameworks.py frameworks.py COPYONLY)
 
