@@ -14,6 +14,7 @@ struct build {
     const char *trace_log; /* for compilers that are programs; NULL when nothing is recorded */
     struct target target;
     Wire__Format format;
+    bool is_opencl;                       /* its sources are compiled as they are written */
     string_list preprocessor_options;     /* macros and include paths */
     string_list options;                  /* all others */
     string_list late_include_folders;     /* searched after the headers that accd ships */
@@ -58,8 +59,8 @@ struct source {
 struct backend {
     /* Finds and loads the compiler, once, in the warm parent. Returns NULL, or why it cannot. */
     const char *(*load)(struct arena *arena, const char **ret_description);
-    /* Readies the parent, and returns an architecture for its probe compile. It may add to
-     * `identity` what the compiler's files do not show. */
+    /* Readies the parent, and returns an architecture for its probe compile. It may set the
+     * build's format, and add to `identity` what the compiler's files do not show. */
     const char *(*prepare_probe)(struct build *build, struct text *identity);
     /* The text must hold the macro definitions, unless there is a history. */
     bool (*preprocess)(struct build *build, const struct source *source, struct preprocessed *ret);
@@ -84,5 +85,6 @@ struct backend {
 extern const struct backend nvrtc_backend;
 extern const struct backend hiprtc_backend;
 extern const struct backend host_backend;
+extern const struct backend opencl_backend;
 extern const struct backend nvjitlink_backend;
 extern const struct backend gcc_offload_backend;

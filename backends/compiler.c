@@ -21,11 +21,14 @@ struct probe {
 static const char *compile_probe(const struct backend *backend, struct build *build,
                                  const char *present, const char *absent, struct text *identity)
 {
-    static const char kernel[] = "#if ACCD_DEVICE_KIND == ACCD_KIND_GPU\n__global__\n#endif\n"
-                                 "void probe(float *x) { *x *= 2; }\n";
+    const bool is_opencl = backend == &opencl_backend;
+    const char *kernel =
+        is_opencl ? "__kernel void probe(__global float *x) { x[get_global_id(0)] *= 2; }\n"
+                  : "#if ACCD_DEVICE_KIND == ACCD_KIND_GPU\n__global__\n#endif\n"
+                    "void probe(float *x) { *x *= 2; }\n";
     file_write(present, kernel, strlen(kernel));
     Wire__Source source = WIRE__SOURCE__INIT;
-    source.name = "probe.c";
+    source.name = is_opencl ? "probe.cl" : "probe.c";
     const char *text = arena_printf(
         build->arena, "#include \"%s\"\n#if __has_include(\"%s\")\n#endif\n", present, absent);
     source.text = blob_of(text, strlen(text));
@@ -33,6 +36,7 @@ static const char *compile_probe(const struct backend *backend, struct build *bu
     job.sources = (Wire__Source *[]){&source};
     job.n_sources = 1;
     job.arch = (char *)backend->prepare_probe(build, identity);
+    job.format = build->format;
     const Wire__Result result = pipeline_run(backend, build, &job).result;
     return result.succeeded ? NULL
                             : arena_printf(build->arena, "%s\n%s",
@@ -145,7 +149,8 @@ static const char *load(struct arena *arena, const Wire__Start *start,
         [WIRE__BACKEND__HIPRTC] = &hiprtc_backend,
         [WIRE__BACKEND__HOST] = &host_backend,
         [WIRE__BACKEND__NVJITLINK] = &nvjitlink_backend,
-        [WIRE__BACKEND__GCC_OFFLOAD] = &gcc_offload_backend};
+        [WIRE__BACKEND__GCC_OFFLOAD] = &gcc_offload_backend,
+        [WIRE__BACKEND__OPENCL] = &opencl_backend};
     const Wire__Toolchain *toolchain =
         message_unpack(arena, &wire__toolchain__descriptor, start->toolchain);
     if (toolchain && toolchain->backend == WIRE__BACKEND__GPU_QUERY) {

@@ -22,8 +22,7 @@ static void add_prefix(struct arena *arena, string_list *folders, const char *pr
     PUSH(arena, *folders, arena_printf(arena, "%s/lib", prefix));
 }
 
-static const char *find_in(struct arena *arena, const string_list *folders,
-                           const char *const *names)
+const char *discover_file(struct arena *arena, const string_list *folders, const char *const *names)
 {
     FOR_EACH(folder, *folders) {
         for (const char *const *name = names; *name; name++) {
@@ -58,7 +57,7 @@ const char *discover_library(struct arena *arena, const struct library_search *s
     string_split(arena, library_path ? library_path : "", ":", &folders);
     const char *path = getenv(search->setting);
     if (!path)
-        path = find_in(arena, &folders, search->file_names);
+        path = discover_file(arena, &folders, search->file_names);
     if (!path && (*ret_handle = ask_loader(search->file_names)))
         return NULL;
 
@@ -68,7 +67,7 @@ const char *discover_library(struct arena *arena, const struct library_search *s
         add_prefix(arena, &folders, *prefix);
         text_printf(&places, ", %s", *prefix);
     }
-    if (!path && !(path = find_in(arena, &folders, search->file_names)))
+    if (!path && !(path = discover_file(arena, &folders, search->file_names)))
         return arena_printf(arena, "cannot find %s in %s; install it, or set %s to the library",
                             search->title, places.data, search->setting);
     *ret_handle = dlopen(path, RTLD_NOW);
@@ -92,7 +91,7 @@ void *discover_companion(struct arena *arena, void *neighbour, const char *const
         PUSH(arena, folders, path_folder(arena, discover_path(neighbour)));
         PUSH(arena, folders, path_folder(arena, resolved));
     }
-    const char *path = find_in(arena, &folders, file_names);
+    const char *path = discover_file(arena, &folders, file_names);
     return path ? dlopen(path, RTLD_NOW) : ask_loader(file_names);
 }
 

@@ -21,5 +21,8 @@ const char *discover_path(void *library);
 /* Loads a library of the same toolkit: from beside `neighbour`, or else wherever the loader finds
  * it. Returns NULL if there is none. */
 void *discover_companion(struct arena *arena, void *neighbour, const char *const *file_names);
+/* The first of the files in the first folder that has one, or NULL. */
+const char *discover_file(struct arena *arena, const string_list *folders,
+                          const char *const *names);
 /* As a shell would. Returns NULL if there is none. */
 const char *discover_program(struct arena *arena, const char *name);

@@ -24,6 +24,16 @@ static const char *include_option(const struct build *build, const char *folder)
     return arena_printf(build->arena, "-I%s", scratch_path(build->arena, build->scratch, folder));
 }
 
+/* The host and OpenCL C have libraries of their own. */
+static bool is_for(const struct build *build, const char *header)
+{
+    if (equals(header, "openacc.h"))
+        return true;
+    if (build->is_opencl || equals(header, HEADER_FOR_LIBCLC))
+        return build->is_opencl && equals(header, HEADER_FOR_LIBCLC);
+    return build->target.vendor != VENDOR_HOST || is_one_of(header, "accd/kernel.h cmath");
+}
+
 bool headers_install(struct build *build, const Wire__Job *job)
 {
     struct arena *arena = build->arena;
@@ -39,11 +49,9 @@ bool headers_install(struct build *build, const Wire__Job *job)
         if (!install(build, REQUEST_FOLDER, name, job->headers[i]->text))
             return false;
     }
-    /* The host has its own C library. */
     for (const struct shipped_header *header = shipped_headers; header->name; header++)
-        if ((build->target.vendor != VENDOR_HOST || equals(header->name, "openacc.h")) &&
-            !install(build, SHIPPED_HEADER_FOLDER, header->name,
-                     blob_of(header->text, strlen(header->text))))
+        if (is_for(build, header->name) && !install(build, SHIPPED_HEADER_FOLDER, header->name,
+                                                    blob_of(header->text, strlen(header->text))))
             return false;
 
     string_list options = {0};

@@ -3,6 +3,8 @@
 
 #include "backends/backend.h"
 
+#define HEADER_FOR_LIBCLC "accd/libclc.h"
+
 struct shipped_header {
     const char *name;
     const char *text;

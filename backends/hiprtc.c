@@ -6,6 +6,7 @@
 #include "backends/options.h"
 #include "backends/precompiled.h"
 #include "backends/rtc.h"
+#include "backends/squares.h"
 #include "base/files.h"
 
 /* hiprtc makes a file of this name, so the user's own must not reach it. */
@@ -132,6 +133,7 @@ static struct rtc_run run_for(struct build *build, const char *text, bool is_c, 
     struct rtc_run run = {PROGRAM_NAME, text, common_options(build, is_c), output_name};
     /* By default the id comes from a temporary path, and no two compiles give the same bytes. */
     PUSH(build->arena, run.options, arena_printf(build->arena, "-cuid=accd%zu", number));
+    squares_add_for_hiprtc(build->arena, &run);
     return run;
 }
 

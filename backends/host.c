@@ -1,71 +1,13 @@
 /* The host: a shared object, built by the system's C or C++ compiler. */
-#include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 
+#include "backends/command.h"
 #include "backends/discover.h"
 #include "backends/options.h"
-#include "backends/recorder.h"
 #include "base/files.h"
-#include "base/install.h"
 
 static const char *c_compiler;
 static const char *cxx_compiler;
-
-static char **recorded_environment(const struct build *build)
-{
-    struct arena *arena = build->arena;
-    string_list variables = {0};
-    for (char **variable = environ; *variable; variable++)
-        PUSH(arena, variables, *variable);
-    if (build->trace_log) {
-        /* LD_PRELOAD cannot hold a path with a space in it, as accd's own may be. */
-        const char *link = scratch_path(arena, build->scratch, "recorder.so");
-        if (symlink(install_path(arena, INSTALLED_RECORDER), link) < 0 && errno != EEXIST)
-            unlink(build->trace_log);
-        PUSH(arena, variables, arena_printf(arena, "LD_PRELOAD=%s", link));
-        PUSH(arena, variables, arena_printf(arena, RECORDER_LOG_VARIABLE "=%s", build->trace_log));
-    }
-    return (char **)variables.items;
-}
-
-/* Appends all that the command prints to `output`. */
-static bool run(struct build *build, const string_list *command, struct text *output)
-{
-    AUTO_CLOSE const int output_fd = memfd_create("output", MFD_CLOEXEC);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output_fd, STDERR_FILENO);
-    pid_t child = 0;
-    int error = output_fd < 0 ? errno
-                              : posix_spawn(&child, command->items[0], &actions, NULL,
-                                            (char **)command->items, recorded_environment(build));
-    posix_spawn_file_actions_destroy(&actions);
-    int status = 0;
-    if (!error && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
-        error = errno;
-    if (!error)
-        error = -fd_read_from_start(output_fd, output);
-    if (error)
-        build->trouble =
-            arena_printf(build->arena, "cannot run %s: %s", command->items[0], strerror(error));
-    else if (WIFSIGNALED(status))
-        build->trouble = arena_printf(build->arena, "%s crashed: %s", command->items[0],
-                                      strsignal(WTERMSIG(status)));
-    return !error && status == 0;
-}
-
-static string_list command_of(struct arena *arena, const char *compiler, const char *arguments)
-{
-    string_list command = {0};
-    PUSH(arena, command, compiler);
-    string_split(arena, arguments, " ", &command);
-    return command;
-}
 
 static const char *no_such_compiler(struct arena *arena, const char *setting)
 {
@@ -85,7 +27,7 @@ static const char *load(struct arena *arena, const char **ret_description)
     struct build build = {.arena = arena};
     struct text version = {.arena = arena};
     const string_list command = command_of(arena, c_compiler, "--version");
-    if (!run(&build, &command, &version))
+    if (!command_run(&build, &command, &version))
         return arena_printf(arena, "%s --version failed: %s", c_compiler,
                             build.trouble ? build.trouble : version.data);
     *ret_description = arena_copy(arena, version.data, strcspn(version.data, "\n"));
@@ -103,9 +45,9 @@ static const char *prepare_probe(struct build *build, struct text *identity)
     const string_list c =
         command_of(build->arena, c_compiler, "-march=native -dM -E -x c /dev/null");
     const string_list cxx = command_of(build->arena, cxx_compiler, "-E -x c++ /dev/null");
-    run(build, &c, identity);
+    command_run(build, &c, identity);
     if (cxx_compiler)
-        run(build, &cxx, &(struct text){.arena = build->arena});
+        command_run(build, &cxx, &(struct text){.arena = build->arena});
     return "host";
 }
 
@@ -116,15 +58,6 @@ static bool start_command(struct build *build, bool is_c, string_list *ret)
     *ret = command_of(build->arena, is_c ? c_compiler : cxx_compiler,
                       "-O2 -fPIC -fno-semantic-interposition");
     return !build->trouble;
-}
-
-static const char *write_scratch(struct build *build, const char *name, const char *text)
-{
-    const char *path = scratch_path(build->arena, build->scratch, name);
-    const int r = file_write(path, text, strlen(text));
-    if (r < 0)
-        build->trouble = arena_printf(build->arena, "cannot write %s: %s", path, strerror(-r));
-    return path;
 }
 
 static bool is_linker_option(const char *option)
@@ -141,26 +74,13 @@ static void add_options(struct build *build, string_list *command, bool is_c, bo
     options_append(build->arena, command, &options, is_c);
 }
 
-/* Runs the command with an output file, and reads that. */
-static bool produce(struct build *build, string_list *command, const char *name, struct text *ret)
-{
-    const char *path = scratch_path(build->arena, build->scratch, name);
-    PUSH(build->arena, *command, "-o");
-    PUSH(build->arena, *command, path);
-    if (build->trouble || !run(build, command, &build->log))
-        return false;
-    if (ret)
-        file_read(path, SIZE_MAX, ret);
-    return true;
-}
-
 static bool preprocess(struct build *build, const struct source *source, struct preprocessed *ret)
 {
     struct arena *arena = build->arena;
     string_list command;
     if (!start_command(build, source->is_c, &command))
         return false;
-    const char *path = write_scratch(build, "accd-source", source->text);
+    const char *path = command_input(build, "accd-source", source->text);
     string_split(arena, "-E -dD -iquote", " ", &command);
     PUSH(arena, command, path_folder(arena, source->name));
     add_options(build, &command, source->is_c, false);
@@ -168,7 +88,7 @@ static bool preprocess(struct build *build, const struct source *source, struct 
     PUSH(arena, command, source->is_c ? "-xc" : "-xc++");
     PUSH(arena, command, path);
     struct text text = {.arena = arena};
-    if (!produce(build, &command, "accd-preprocessed", &text))
+    if (!command_produce(build, &command, "accd-preprocessed", &text))
         return false;
     *ret = (struct preprocessed){.text = string_replace(arena, text_string(&text),
                                                         string_literal(arena, path),
@@ -192,7 +112,7 @@ static bool compile(struct build *build, const struct lower_source *sources, siz
     string_split(arena, "-shared -Wl,-z,defs -Wl,-Bsymbolic-functions", " ", &link);
     for (size_t i = 0; i < count; i++) {
         const char *name = arena_printf(arena, "accd-%zu.%s", i, sources[i].is_c ? "i" : "ii");
-        const char *input = write_scratch(build, name, sources[i].lowered);
+        const char *input = command_input(build, name, sources[i].lowered);
         /* The C++ driver would take C for C++. */
         if (sources[i].is_c && !is_all_c) {
             string_list command;
@@ -201,7 +121,7 @@ static bool compile(struct build *build, const struct lower_source *sources, siz
             PUSH(arena, command, "-c");
             PUSH(arena, command, input);
             name = arena_printf(arena, "accd-%zu.o", i);
-            if (!produce(build, &command, name, NULL))
+            if (!command_produce(build, &command, name, NULL))
                 return false;
         }
         PUSH(arena, link, scratch_path(arena, build->scratch, name));
@@ -209,7 +129,7 @@ static bool compile(struct build *build, const struct lower_source *sources, siz
     add_options(build, &link, is_all_c, true);
     PUSH(arena, link, "-lm");
     struct text module = {.arena = arena};
-    const bool succeeded = produce(build, &link, "accd-module.so", &module);
+    const bool succeeded = command_produce(build, &link, "accd-module.so", &module);
     *ret = blob_of(module.data, module.length);
     return succeeded;
 }

@@ -13,6 +13,7 @@
 #include "backends/program_folder.h"
 #include "backends/recorder.h"
 #include "backends/rtc.h"
+#include "backends/squares.h"
 #include "base/files.h"
 #include "protocol/device_link.h"
 
@@ -163,6 +164,7 @@ static bool compile_one(struct build *build, const struct lower_source *source, 
     struct rtc_run run = {source->name, nvrtc_text_escape(build->arena, source->lowered),
                           common_options(build, source->is_c, format != WIRE__FORMAT__PTX),
                           outputs[format]};
+    squares_add_for_nvrtc(build, &run);
     if (format == WIRE__FORMAT__LTO_IR &&
         !options_have(&run.options, STRINGS("-dlto", "--dlink-time-opt")))
         PUSH(build->arena, run.options, "-dlto");

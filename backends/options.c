@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "protocol/opencl.h"
+
 enum { KIND_GPU = VENDOR_HOST + 1, KIND_CPU };
 
 static void add_target_macros(struct build *build)
@@ -23,24 +25,32 @@ static void add_target_macros(struct build *build)
         {"ACCD_DEVICE_KIND", build->target.vendor == VENDOR_HOST ? KIND_CPU : KIND_GPU},
         {"ACCD_DEVICE_ARCH", build->target.number},
     };
-    /* Sources that serve GCC's code are plain CUDA. */
-    for (size_t i = build->extension ? 1 : 0; i < COUNT_OF(macros); i++)
+    /* Sources that serve GCC's code are plain CUDA, and OpenCL C takes no directives either. */
+    for (size_t i = build->extension || build->is_opencl ? 1 : 0; i < COUNT_OF(macros); i++)
         PUSH(build->arena, build->preprocessor_options,
              arena_printf(build->arena, "-D%s=%u", macros[i].name, macros[i].value));
+}
+
+static bool sets_gpu_architecture(const struct build *build, const char *option)
+{
+    return (build->target.vendor != VENDOR_HOST &&
+            starts_with_any(option,
+                            STRINGS("-arch", "--gpu-architecture", "--offload-arch", "-mcpu"))) ||
+           (build->is_opencl && starts_with_any(option, STRINGS("-march", "-target", "--target")));
 }
 
 const char *options_sort(struct build *build, const Wire__Job *job)
 {
     struct arena *arena = build->arena;
+    build->is_opencl = !job->replay && !build->extension && job->n_sources > 0 &&
+                       opencl_is_source(job->sources[0]->name);
     if (!job->replay)
         add_target_macros(build);
     for (size_t i = 0; i < job->n_options; i++) {
         const char *option = job->options[i];
 
         /* Clauses are chosen for the request's architecture, so the code must be for that one. */
-        if (!job->replay && build->target.vendor != VENDOR_HOST &&
-            starts_with_any(option,
-                            STRINGS("-arch", "--gpu-architecture", "--offload-arch", "-mcpu")))
+        if (!job->replay && sets_gpu_architecture(build, option))
             return arena_printf(arena, "give the architecture to accd, not as the option %s",
                                 option);
         string_list *list =
@@ -116,17 +126,17 @@ static bool has_options_from_environment(void)
 
 static bool has_unknown_effects(const struct build *build, const char *const *also_harmless)
 {
-    const char *const *harmless =
-        STRINGS("-O", "-std=", "--std=", "-W", "-w", "-march=", "-mtune=", "-mavx", "-mfma",
-                "-mno-", "-munsafe-fp-atomics", "-fno-", "-ffast-math", "-ffp-", "-funroll-loops",
-                "-fopenmp", "-use_fast_math", "--use_fast_math", "-fmad", "--fmad", "-ftz", "--ftz",
-                "-prec-", "--prec-", "-maxrregcount", "--maxrregcount", "-restrict", "--restrict",
-                "-default-device", "-lm", "-arch", "--gpu-architecture", "--offload-arch",
-                "--device-as-default-execution-space", "-dopt", "--dopt",
-                "--extra-device-vectorization", "--minimal", "-minimal", "--device-int128",
-                "-device-int128", "--diag-", "-diag-", "--disable-warnings", "-rdc=false",
-                "--relocatable-device-code=false", "--no-cache", "-no-cache", "-Qunused-arguments",
-                "-nostdlibinc", "-cuid=", "-lto", "-ptx", "-Xptxas=-v", "--ptxas-options=-v");
+    const char *const *harmless = STRINGS(
+        "-O", "-std=", "--std=", "-W", "-w", "-march=", "-mtune=", "-mavx", "-mfma", "-mno-",
+        "-munsafe-fp-atomics", "-fno-", "-ffast-math", "-ffp-", "-funroll-loops", "-fopenmp",
+        "-use_fast_math", "--use_fast_math", "-fmad", "--fmad", "-ftz", "--ftz", "-prec-",
+        "--prec-", "-maxrregcount", "--maxrregcount", "-restrict", "--restrict", "-default-device",
+        "-lm", "-arch", "--gpu-architecture", "--offload-arch",
+        "--device-as-default-execution-space", "-dopt", "--dopt", "--extra-device-vectorization",
+        "--minimal", "-minimal", "--device-int128", "-device-int128", "--diag-", "-diag-",
+        "--disable-warnings", "-rdc=false", "--relocatable-device-code=false", "--no-cache",
+        "-no-cache", "-Qunused-arguments", "-nostdlibinc", "-cuid=", "-lto", "-ptx", "-Xptxas=-v",
+        "--ptxas-options=-v", "-cl-");
     FOR_EACH(option, build->options)
         if ((!starts_with_any(*option, harmless) && !starts_with_any(*option, also_harmless)) ||
             (strchr(*option, ',') && !strstr(*option, "diag-")))

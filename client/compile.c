@@ -7,6 +7,7 @@
 #include "client/environment.h"
 #include "client/request.h"
 #include "client/result.h"
+#include "protocol/opencl.h"
 
 static const char *check_request(struct arena *arena, const accd_request *request)
 {
@@ -21,12 +22,43 @@ static const char *check_request(struct arena *arena, const accd_request *reques
     return NULL;
 }
 
-/* Returns NULL, or what is wrong with the request. */
-static const char *compile(struct call *call, const accd_request *request, accd_result *result)
+static bool is_opencl(const accd_request *request)
+{
+    return opencl_is_source(request->sources.items[0].source.name);
+}
+
+static const char *check_language(struct arena *arena, const accd_request *request,
+                                  const struct target *target)
+{
+    FOR_EACH(each, request->sources)
+        if (opencl_is_source(each->source.name) != is_opencl(request))
+            return arena_printf(arena, "%s and %s cannot share a module, as only one is OpenCL C",
+                                request->sources.items[0].source.name, each->source.name);
+    if (!is_opencl(request))
+        return NULL;
+    if (target->vendor == VENDOR_HOST)
+        return "OpenCL C is compiled for GPUs only; name an architecture, such as sm_90 or gfx90a";
+    if (request->format == ACCD_FORMAT_LTO_IR)
+        return "OpenCL C gives a module or PTX, not LTO IR";
+    return request->bindings.count > 0 ? "OpenCL C takes no bindings" : NULL;
+}
+
+static blob toolchain_for(const struct call *call, const accd_request *request, enum vendor vendor)
 {
     static const Wire__Backend backends[] = {[VENDOR_NVIDIA] = WIRE__BACKEND__NVRTC,
                                              [VENDOR_AMD] = WIRE__BACKEND__HIPRTC,
                                              [VENDOR_HOST] = WIRE__BACKEND__HOST};
+    if (!is_opencl(request))
+        return environment_toolchain(call->arena, call->settings, backends[vendor]);
+    return environment_opencl_toolchain(call->arena, call->settings,
+                                        vendor == VENDOR_AMD                 ? OPENCL_OUTPUT_AMD
+                                        : request->format == ACCD_FORMAT_PTX ? OPENCL_OUTPUT_PTX
+                                                                             : OPENCL_OUTPUT_CUBIN);
+}
+
+/* Returns NULL, or what is wrong with the request. */
+static const char *compile(struct call *call, const accd_request *request, accd_result *result)
+{
     struct arena *arena = &result->arena;
     struct target target;
     const char *problem;
@@ -38,10 +70,11 @@ static const char *compile(struct call *call, const accd_request *request, accd_
         return arena_printf(arena, "PTX and LTO IR are for NVIDIA only, not for %s", target.arch);
 
     Wire__Request message;
-    if ((problem = ask_prepare_compile(call, &message)) ||
+    if ((problem = check_language(arena, request, &target)) ||
+        (problem = ask_prepare_compile(call, &message)) ||
         (problem = request_make_job(arena, request, target.arch, &call->job)))
         return problem;
-    message.toolchain = environment_toolchain(arena, call->settings, backends[target.vendor]);
+    message.toolchain = toolchain_for(call, request, target.vendor);
     result_set_reply(result, ask(call, message));
     return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "protocol/device_link.h"
+#include "protocol/opencl.h"
 
 #define NVVM_VARIABLES "NV_NVVM_VERSION=", "NVVM_IR_VER_CHK=", "LLVM_OVERRIDE_PRODUCER="
 #define CUDA_PLACES "CUDA_HOME=", "CUDA_PATH=", "CUDA_ROOT=", "CONDA_PREFIX=", "LD_LIBRARY_PATH="
@@ -25,6 +26,8 @@ static const struct {
                              STRINGS("PATH=", "LD_LIBRARY_PATH=", "LIBRARY_PATH=", "LD_RUN_PATH=",
                                      "COMPILER_PATH=", "GCC_EXEC_PREFIX=", "CONDA_BUILD_SYSROOT=",
                                      "SOURCE_DATE_EPOCH=", INCLUDE_PATHS)},
+    [WIRE__BACKEND__OPENCL] = {STRINGS("PATH=", "ROCM_PATH=", "HIP_DEVICE_LIB_PATH=", CUDA_PLACES),
+                               STRINGS("NVJITLINK_", "SOURCE_DATE_EPOCH=", "CPATH=")},
     [WIRE__BACKEND__NVJITLINK] = {STRINGS(NULL), STRINGS("NVJITLINK_", NVVM_VARIABLES)},
     [WIRE__BACKEND__GPU_QUERY] = {STRINGS("LD_LIBRARY_PATH=", "CUDA_VISIBLE_DEVICES=",
                                           "CUDA_DEVICE_ORDER=", "ROCR_VISIBLE_DEVICES=",
@@ -37,7 +40,7 @@ static const char *anchored(struct arena *arena, const char *variable)
 {
     const char *const *with_folders =
         STRINGS("PATH=", "LD_LIBRARY_PATH=", "CUDA_HOME=", "CUDA_PATH=", "CUDA_ROOT=",
-                "CONDA_PREFIX=", "ROCM_PATH=", "HIP_PATH=");
+                "CONDA_PREFIX=", "ROCM_PATH=", "HIP_PATH=", "HIP_DEVICE_LIB_PATH=");
     if (!starts_with_any(variable, with_folders))
         return variable;
     const char *value = strchr(variable, '=') + 1;
@@ -112,6 +115,18 @@ blob environment_toolchain(struct arena *arena, const struct settings *settings,
         add_setting(arena, &environment, "ACCD_CC", settings->cc);
         add_setting(arena, &environment, "ACCD_CXX", settings->cxx);
     }
+    return pack_toolchain(arena, backend, search, environment);
+}
+
+blob environment_opencl_toolchain(struct arena *arena, const struct settings *settings,
+                                  const char *output)
+{
+    const Wire__Backend backend = WIRE__BACKEND__OPENCL;
+    string_list search = select_variables(arena, variables[backend].search);
+    string_list environment = select_variables(arena, variables[backend].environment);
+    add_setting(arena, &search, "ACCD_NVRTC", settings->nvrtc);
+    add_setting(arena, &search, "ACCD_CLANG", settings->clang);
+    add_setting(arena, &environment, OPENCL_OUTPUT_VARIABLE, output);
     return pack_toolchain(arena, backend, search, environment);
 }
 

@@ -11,6 +11,9 @@ blob environment_toolchain(struct arena *arena, const struct settings *settings,
  * may be NULL. */
 blob environment_loaded_toolchain(struct arena *arena, Wire__Backend backend, const char *library,
                                   const char *companion);
+/* One for OpenCL C, with an output of protocol/opencl.h. */
+blob environment_opencl_toolchain(struct arena *arena, const struct settings *settings,
+                                  const char *output);
 /* One for libgomp's device link. Without a driver, `driver_major` is 0. */
 blob environment_device_link_toolchain(struct arena *arena, const struct settings *settings,
                                        int driver_major);

@@ -1,4 +1,5 @@
 /* Scales vectors to unit length. One source gets each vendor's own reciprocal square root. */
+#include <accd/kernel.h>
 #include <math.h>
 
 #pragma acc routine seq device_type(nvidia) bind("__nv_rsqrtf") device_type(radeon) \
@@ -16,11 +17,7 @@ void normalize_one(float v[3])
         v[axis] *= scale;
 }
 
-#if ACCD_DEVICE_KIND == ACCD_KIND_GPU
-__global__ void normalize(float *vectors, int count)
+ACCD_KERNEL(normalize, i, count, (float *, vectors), (int, count))
 {
-    const int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < count)
-        normalize_one(&vectors[3 * i]);
+    normalize_one(&vectors[3 * i]);
 }
-#endif

@@ -1,5 +1,4 @@
-/* Compiles normalize.c for the host with libaccd, loads the module and calls one of its routines.
- */
+/* Compiles normalize.c for the host with libaccd, loads the module and runs its kernel. */
 #include <accd.h>
 #include <dlfcn.h>
 #include <stdio.h>
@@ -30,15 +29,17 @@ int main(int argc, char **argv)
     fputs(accd_result_log(result), stderr);
     void *module = accd_result_status(result) == ACCD_OK ? load(result) : NULL;
     accd_result_free(result);
-    void (*normalize_one)(float *) =
-        module ? (void (*)(float *))dlsym(module, "normalize_one") : NULL;
-    if (!normalize_one) {
+    void (*normalize)(float *, int) =
+        module ? (void (*)(float *, int))dlsym(module, "normalize") : NULL;
+    if (!normalize) {
         fputs("cannot load the module\n", stderr);
         return 1;
     }
 
-    float v[3] = {3, 0, 4};
-    normalize_one(v);
-    printf("normalize_one(3, 0, 4) = (%g, %g, %g)\n", v[0], v[1], v[2]);
+    enum { COUNT = 3 };
+    float vectors[COUNT][3] = {{3, 0, 4}, {0, -2, 0}, {1, 2, 2}};
+    normalize(vectors[0], COUNT);
+    for (int i = 0; i < COUNT; i++)
+        printf("vector %d: (%.3g, %.3g, %.3g)\n", i, vectors[i][0], vectors[i][1], vectors[i][2]);
     return 0;
 }

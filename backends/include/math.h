@@ -5,10 +5,12 @@ typedef double double_t;
 
 #undef HUGE_VAL
 #undef HUGE_VALF
+#undef HUGE_VALL
 #undef INFINITY
 #undef NAN
 #define HUGE_VAL (__builtin_bit_cast(double, 0x7ff0000000000000LL))
 #define HUGE_VALF (__builtin_bit_cast(float, 0x7f800000))
+#define HUGE_VALL HUGE_VAL
 #define INFINITY HUGE_VALF
 #define NAN (__builtin_bit_cast(float, 0x7fc00000))
 
@@ -33,6 +35,31 @@ typedef double double_t;
 #define FP_SUBNORMAL 3
 #define FP_NORMAL 4
 #endif
+
+#ifndef FP_ILOGB0
+#define FP_ILOGB0 (-2147483647 - 1)
+#if ACCD_DEVICE_VENDOR == ACCD_VENDOR_NVIDIA
+#define FP_ILOGBNAN (-2147483647 - 1)
+#else
+#define FP_ILOGBNAN 2147483647
+#endif
+#endif
+
+/* A GPU has neither errno nor floating-point exceptions. */
+#define MATH_ERRNO 1
+#define MATH_ERREXCEPT 2
+#define math_errhandling 0
+
+/* Nor has it long double, so the direction is a double. */
+inline double nexttoward(double x, double y)
+{
+    return nextafter(x, y);
+}
+
+inline float nexttowardf(float x, double y)
+{
+    return nextafterf(x, x < y ? HUGE_VALF : x > y ? -HUGE_VALF : (float)y);
+}
 
 inline int __accd_classify(double x, size_t size)
 {
@@ -64,6 +91,17 @@ template <class... A> int fpclassify(A... x)
 {
     return __accd_classify(x..., sizeof(x)...);
 }
+
+inline float nexttoward(float x, double y)
+{
+    return nexttowardf(x, y);
+}
+
+/* For integers. */
+template <class T, class = decltype(T() % 2)> double nexttoward(T x, double y)
+{
+    return nextafter((double)x, y);
+}
 #endif
 
 #if defined(__cplusplus) && ACCD_DEVICE_VENDOR == ACCD_VENDOR_NVIDIA
@@ -90,9 +128,10 @@ ACCD_COMPARE(islessequal, x <= y) ACCD_COMPARE(islessgreater, x < y || x > y)
 ACCD_COMPARE(isunordered, x != x || y != y)
 #undef ACCD_COMPARE
 
-#define ACCD_IN_DOUBLE(name) \
+#define ACCD_GIVING(result, name) \
     template <class... A, class = void(typename __accd_number<A>::type...)> \
-    double name(A... a) { return ::name((double)a...); }
+    result name(A... a) { return ::name((double)a...); }
+#define ACCD_IN_DOUBLE(name) ACCD_GIVING(double, name)
 ACCD_IN_DOUBLE(acos) ACCD_IN_DOUBLE(acosh) ACCD_IN_DOUBLE(asin) ACCD_IN_DOUBLE(asinh)
 ACCD_IN_DOUBLE(atan) ACCD_IN_DOUBLE(atan2) ACCD_IN_DOUBLE(atanh) ACCD_IN_DOUBLE(cbrt)
 ACCD_IN_DOUBLE(ceil) ACCD_IN_DOUBLE(copysign) ACCD_IN_DOUBLE(cos) ACCD_IN_DOUBLE(cosh)
@@ -104,6 +143,19 @@ ACCD_IN_DOUBLE(log1p) ACCD_IN_DOUBLE(log2) ACCD_IN_DOUBLE(logb) ACCD_IN_DOUBLE(n
 ACCD_IN_DOUBLE(nextafter) ACCD_IN_DOUBLE(pow) ACCD_IN_DOUBLE(remainder) ACCD_IN_DOUBLE(rint)
 ACCD_IN_DOUBLE(round) ACCD_IN_DOUBLE(sin) ACCD_IN_DOUBLE(sinh) ACCD_IN_DOUBLE(sqrt)
 ACCD_IN_DOUBLE(tan) ACCD_IN_DOUBLE(tanh) ACCD_IN_DOUBLE(tgamma) ACCD_IN_DOUBLE(trunc)
+ACCD_GIVING(int, ilogb) ACCD_GIVING(long, lrint) ACCD_GIVING(long, lround)
+ACCD_GIVING(long long, llrint) ACCD_GIVING(long long, llround) ACCD_GIVING(bool, isfinite)
+ACCD_GIVING(bool, isinf) ACCD_GIVING(bool, isnan) ACCD_GIVING(bool, signbit)
 #undef ACCD_IN_DOUBLE
+#undef ACCD_GIVING
+
+#define ACCD_WITH_EXPONENT(name, E) \
+    template <class T, class = decltype(T() % 2), class D = typename __accd_number<T>::type> \
+    double name(T x, E e) { return ::name((D)x, e); }
+ACCD_WITH_EXPONENT(frexp, int *) ACCD_WITH_EXPONENT(ldexp, int) ACCD_WITH_EXPONENT(scalbn, int)
+ACCD_WITH_EXPONENT(scalbln, long)
+#undef ACCD_WITH_EXPONENT
+template <class X, class Y, class D = typename __accd_number<X>::type, class = typename __accd_number<Y>::type>
+double remquo(X x, Y y, int *quotient) { return ::remquo((D)x, (D)y, quotient); }
 /* clang-format on */
 #endif

@@ -1,4 +1,5 @@
 /* The two ways in that apply directives. */
+#include "bench/parts/opencl.h"
 #include "bench/parts/parts.h"
 #include "bench/report.h"
 #include "bench/timing.h"
@@ -39,4 +40,5 @@ void measure_directives(struct arena *arena)
         report_way(arena, WAY_ACCDCTL, cases[i].input,
                    (struct goal){TIMES_WORSE, cases[i].miss_goal});
     }
+    report_opencl(arena);
 }

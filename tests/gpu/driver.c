@@ -38,23 +38,40 @@ const char *driver_open(void)
     return is_cuda ? "nvidia" : "radeon";
 }
 
-void driver_run(const void *module, const char *kernel, float *data, size_t floats, int count)
+bool driver_try_launch(const void *module, struct launch launch, void *data, size_t size)
 {
-    const size_t size = floats * sizeof *data;
     void *loaded;
     void *entry;
     void *memory;
-    void *arguments[] = {&memory, &count};
+    uint64_t offset = launch.shared_size / 2;
+    void *arguments[] = {&memory, &launch.count, &offset};
     CALL("cuModuleLoadData", "hipModuleLoadData", (void **, const void *), &loaded, module);
     CALL("cuModuleGetFunction", "hipModuleGetFunction", (void **, void *, const char *), &entry,
-         loaded, kernel);
+         loaded, launch.kernel);
     CALL("cuMemAlloc_v2", "hipMalloc", (void **, size_t), &memory, size);
     CALL("cuMemcpyHtoD_v2", "hipMemcpyHtoD", (void *, void *, size_t), memory, data, size);
     CALL("cuLaunchKernel", "hipModuleLaunchKernel",
          (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *,
           void **, void **),
-         entry, 1, 1, 1, (unsigned)count, 1, 1, 0, NULL, arguments, NULL);
+         entry, launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0], launch.block[1],
+         launch.block[2], launch.shared_size, NULL, arguments, NULL);
+    int (*synchronize)(void) =
+        dlsym(library, is_cuda ? "cuCtxSynchronize" : "hipDeviceSynchronize");
+    if (synchronize() != 0)
+        return false;
     CALL("cuMemcpyDtoH_v2", "hipMemcpyDtoH", (void *, void *, size_t), data, memory, size);
     CALL("cuMemFree_v2", "hipFree", (void *), memory);
     CALL("cuModuleUnload", "hipModuleUnload", (void *), loaded);
+    return true;
+}
+
+void driver_launch(const void *module, struct launch launch, void *data, size_t size)
+{
+    cr_assert(driver_try_launch(module, launch, data, size), "the kernel %s failed", launch.kernel);
+}
+
+void driver_run(const void *module, const char *kernel, float *data, size_t floats, int count)
+{
+    driver_launch(module, (struct launch){kernel, {1, 1, 1}, {(unsigned)count, 1, 1}, count}, data,
+                  floats * sizeof *data);
 }

@@ -1,6 +1,17 @@
 #include "tests/support/modules.h"
 
 #include <dlfcn.h>
+#include <regex.h>
+
+void need_opencl(const char *arch)
+{
+    /* As in need_compiler. */
+    const char *empty = format("%s/empty.cl", sandbox_root);
+    put_file(empty, "");
+    const struct ran ran =
+        run("ACCD_DISABLE=1 accdctl compile %s --arch %s -o /dev/null -- -arch", empty, arch);
+    need(ran.status != 3, format("OpenCL C for %s (%s)", arch, ran.output));
+}
 
 bool is_nvidia(const char *arch)
 {
@@ -19,6 +30,19 @@ const char *machine_code(const char *arch, const char *module)
                        module);
     cr_assert_gt(strlen(code), 0, "%s has no code", module);
     return code;
+}
+
+size_t count_instructions(const char *code, const char *pattern)
+{
+    regex_t expression;
+    cr_assert_eq(regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB), 0);
+    string_list lines = {0};
+    string_split(&test_arena, code, "\n", &lines);
+    size_t count = 0;
+    FOR_EACH(line, lines)
+        count += regexec(&expression, *line, 0, NULL, 0) == 0;
+    regfree(&expression);
+    return count;
 }
 
 bool has_constant(const char *code, float constant)

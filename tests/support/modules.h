@@ -25,9 +25,27 @@
     "\n#if ACCD_DEVICE_KIND == ACCD_KIND_GPU\n" \
     "__global__ void k(float *p) { *p = value(); }\n#endif\n"
 
+/* Like GPU_TEST, for Clang and its libraries. */
+#define OPENCL_TEST(suite, name)        \
+    static void name(const char *arch); \
+    Test(suite, name##_on_nvidia)       \
+    {                                   \
+        need_opencl("sm_90");           \
+        name("sm_90");                  \
+    }                                   \
+    Test(suite, name##_on_amd)          \
+    {                                   \
+        need_opencl("gfx90a");          \
+        name("gfx90a");                 \
+    }                                   \
+    static void name(const char *arch)
+
+void need_opencl(const char *arch);
 bool is_nvidia(const char *arch);
 /* The instructions of a GPU module's kernels, from the vendor's disassembler. */
 const char *machine_code(const char *arch, const char *module);
+/* How many of its instructions match an extended regular expression. */
+size_t count_instructions(const char *code, const char *pattern);
 /* Whether that code has a float as an immediate operand. */
 bool has_constant(const char *code, float constant);
 /* Loads a private copy of a host module, and returns one of its symbols, or NULL. */
