@@ -178,16 +178,33 @@ static bool preprocess(struct build *build, const struct source *source, struct 
     return refuse_directives(build, source->name, ret->text);
 }
 
+static bool wants_lines(const struct build *build)
+{
+    return options_have(&build->options, STRINGS("-g")) &&
+           !options_have(&build->options, STRINGS("-g0"));
+}
+
 static string_list compile_command(struct build *build, const struct lower_source *source)
 {
     struct arena *arena = build->arena;
     string_list command = command_for(build, source->name, source->lowered);
-    if (build->target.vendor == VENDOR_NVIDIA) {
+    const bool is_for_nvidia = build->target.vendor == VENDOR_NVIDIA;
+    if (is_for_nvidia) {
         /* libclc spells the target differently. */
         string_split(arena, "-Wno-linker-warnings -include", " ", &command);
         PUSH(arena, command,
              scratch_path(arena, build->scratch, SHIPPED_HEADER_FOLDER "/" HEADER_FOR_LIBCLC));
         add_bitcode(arena, &command, "-mlink-builtin-bitcode", library);
+    }
+    /* With more than lines, Clang crashes for NVIDIA, and leaves __local arrays undefined for AMD.
+     * nvJitLink cannot read a file's name apart from its folder. */
+    if (wants_lines(build)) {
+        string_split(arena,
+                     is_for_nvidia ? "-gline-directives-only -fno-dwarf-directory-asm"
+                                   : "-gline-tables-only",
+                     " ", &command);
+        PUSH(arena, command,
+             arena_printf(arena, "-fdebug-prefix-map=%s=.", build->scratch->folder));
     }
     return command;
 }
@@ -202,6 +219,8 @@ static bool assemble(struct build *build, const char *name, const char *clang_pt
         return true;
     string_list options = {0};
     PUSH(build->arena, options, arena_printf(build->arena, "-arch=%s", build->target.arch));
+    if (wants_lines(build))
+        PUSH(build->arena, options, "-lineinfo");
     const struct link_input input = {basename(name), blob_of(ptx, ret->len + 1)};
     return nvjitlink_run(build, options, INPUT_PTX, &input, 1, ret);
 }

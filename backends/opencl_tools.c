@@ -113,7 +113,7 @@ const char *opencl_find_device_libraries(struct arena *arena, const struct clang
         string_list prefixes = prefixes_for(arena, clang);
         if (getenv("ROCM_PATH"))
             PUSH(arena, prefixes, getenv("ROCM_PATH"));
-        /* Debian 13 puts them with the Clang that made them. */
+        /* A distribution may put them with the Clang that made them. */
         for (int major = clang->major; major >= OLDEST_MAJOR; major--)
             PUSH(arena, prefixes,
                  arena_printf(arena, "/usr/lib/llvm-%d/lib/clang/%d", major, major));

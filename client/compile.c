@@ -51,9 +51,10 @@ static blob toolchain_for(const struct call *call, const accd_request *request, 
     if (!is_opencl(request))
         return environment_toolchain(call->arena, call->settings, backends[vendor]);
     return environment_opencl_toolchain(call->arena, call->settings,
-                                        vendor == VENDOR_AMD                 ? OPENCL_OUTPUT_AMD
-                                        : request->format == ACCD_FORMAT_PTX ? OPENCL_OUTPUT_PTX
-                                                                             : OPENCL_OUTPUT_CUBIN);
+                                        vendor == VENDOR_AMD ? OPENCL_OUTPUT_AMD
+                                        : request->format == ACCD_FORMAT_MODULE
+                                            ? OPENCL_OUTPUT_CUBIN
+                                            : OPENCL_OUTPUT_PTX);
 }
 
 /* Returns NULL, or what is wrong with the request. */

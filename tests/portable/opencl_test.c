@@ -45,6 +45,17 @@ OPENCL_TEST(opencl, gives_a_module_with_its_builtins_resolved)
         cr_expect_gt(count_instructions(code, *kind), 0, "there is no %s", *kind);
 }
 
+OPENCL_TEST(opencl, takes_the_usual_options)
+{
+    for (const char *const *options =
+             STRINGS("-cl-std=CL1.1", "-cl-std=CL3.0 -Wall -Werror", "-O0 -g", "-g");
+         *options; options++) {
+        must_run("accdctl compile " KERNELS " --arch %s -o module -- %s", arch, *options);
+        expect_nothing_undefined();
+    }
+    expect_contains(must_run("readelf -SW module"), ".debug_line");
+}
+
 OPENCL_TEST(opencl, has_the_math_builtins_for_scalars_and_vectors)
 {
     static const struct {

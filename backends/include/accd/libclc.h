@@ -2,7 +2,8 @@
 /* What libclc lacks for NVIDIA, or has in a form that LLVM cannot compile for it. */
 #pragma clang system_header
 
-#define ACCD_BUILTIN static inline __attribute__((overloadable, always_inline))
+/* OpenCL C 1.1 has no `static`. */
+#define ACCD_BUILTIN __attribute__((overloadable, always_inline, internal_linkage))
 
 /* A CUDA launch has three dimensions and no offset. */
 #define get_work_dim() 3u
