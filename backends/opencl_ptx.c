@@ -49,6 +49,9 @@ static void adapt_line(struct adaptation *adaptation, const char *line)
 {
     struct text *output = &adaptation->output;
     struct arena *arena = output->arena;
+    /* With -g, LLVM 19 puts these unused labels even in the middle of a call. */
+    if (starts_with(line, "$L__tmp"))
+        return;
     if (starts_with(line, ".entry ")) {
         adaptation->local_parameters.count = 0;
         text_puts(output, ".visible ");
