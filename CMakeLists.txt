@@ -185,11 +185,11 @@ target_link_options(accd PRIVATE "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cli
 set_target_properties(accd PROPERTIES SOVERSION 1 PUBLIC_HEADER client/accd.h)
 add_dependencies(accd daemon accd-worker)
 
-add_library(command_support STATIC cli/output.c cli/relay.c)
-target_link_libraries(command_support PUBLIC base)
-sources_in(cli EXCEPT cli/output.c cli/relay.c)
-add_executable(accdctl ${sources} inspect/display.c)
-target_link_libraries(accdctl PRIVATE client command_support counters PkgConfig::JANSSON)
+add_library(command_support STATIC cli/display.c cli/output.c cli/relay.c)
+target_link_libraries(command_support PUBLIC base PkgConfig::JANSSON)
+sources_in(cli EXCEPT cli/display.c cli/output.c cli/relay.c)
+add_executable(accdctl ${sources})
+target_link_libraries(accdctl PRIVATE client command_support counters)
 add_dependencies(accdctl daemon accd-preload accd-remote accd-worker)
 add_subdirectory(inspect)
 

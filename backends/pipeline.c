@@ -65,12 +65,15 @@ static bool add_source(struct pipeline *pipeline, const Wire__Source *given)
     const time_t started = time(NULL);
     if (!read_source(build, given, &source) ||
         !pipeline->backend->preprocess(build, &source, &preprocessed) ||
-        !expand_pragmas(pipeline, &source, &preprocessed))
+        (!build->is_opencl && !expand_pragmas(pipeline, &source, &preprocessed)))
         return false;
     pipeline->expanded_clock |= diagnosis_shows_clock(preprocessed.text, started);
     preprocessed.text = headers_hide_folders(build, preprocessed.text);
+    /* Lowering sets it for the other languages. */
+    const char *lowered = build->format == WIRE__FORMAT__SOURCE ? preprocessed.text : source.text;
     PUSH(build->arena, pipeline->lowering.sources,
-         (struct lower_source){source.name, source.is_c, preprocessed, NULL});
+         (struct lower_source){source.name, source.is_c, preprocessed,
+                               build->is_opencl ? lowered : NULL});
     return true;
 }
 
@@ -113,7 +116,7 @@ static bool compile(struct pipeline *pipeline, blob *ret)
     /* Our explanation goes before the compiler's, which speaks of generated code. */
     const char *compiler_log = text_string(&build->log);
     build->log = earlier;
-    if (!succeeded)
+    if (!succeeded && !build->is_opencl)
         lower_explain_failure(lowering, compiler_log);
     text_puts(&build->log, compiler_log);
     if (succeeded && ret->len == 0)
@@ -147,7 +150,7 @@ static bool build_module(struct pipeline *pipeline, const Wire__Job *job, blob *
     lowering->context = pipeline;
     lowering->extension = build->extension;
     lowering->is_relocatable = job->n_sources == 1 && options_make_relocatable(build);
-    return lower(lowering) && compile(pipeline, ret);
+    return (build->is_opencl || lower(lowering)) && compile(pipeline, ret);
 }
 
 static void add_candidates(struct arena *arena, const struct lowered_routine *lowered,

@@ -57,3 +57,12 @@ const char *passwords_hidden(struct arena *arena, const char *text)
     }
     return text_string(&shown);
 }
+
+uint64_t passwords_hash(uint64_t hash, const char *text)
+{
+    if (!text)
+        return fnv_add_string(hash, NULL);
+    AUTO_ARENA struct arena arena = {0};
+    const uint8_t trace = (uint8_t)fnv_add_string(FNV_START, text);
+    return fnv_add(fnv_add_string(hash, passwords_hidden(&arena, text)), &trace, sizeof trace);
+}

@@ -381,7 +381,9 @@ uint64_t settings_daemon_hash(const struct settings *settings)
         const void *field = (const char *)settings + table[i].offset;
         if (table[i].whose != DAEMON)
             continue;
-        if (is_text(&table[i]))
+        if (table[i].kind == URLS)
+            hash = passwords_hash(hash, *(const char *const *)field);
+        else if (is_text(&table[i]))
             hash = fnv_add_string(hash, *(const char *const *)field);
         else
             hash = fnv_add(hash, field, table[i].kind == FLAG ? sizeof(bool) : sizeof(uint64_t));

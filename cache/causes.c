@@ -3,6 +3,7 @@
 #include "cache/catalog.h"
 #include "cache/differences.h"
 #include "cache/packing.h"
+#include "cache/sql.h"
 #include "protocol/stamps.h"
 
 /* No further candidate is read once the earlier ones have taken this much. */

@@ -4,6 +4,7 @@
 #include <uthash.h>
 
 #include "cache/packing.h"
+#include "cache/sql.h"
 
 struct written_part {
     UT_hash_handle hh;

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 
+#include "cache/manifest.h"
 #include "cache/packing.h"
+#include "cache/sql.h"
 #include "protocol/decode.h"
 #include "protocol/frame.h"
 
@@ -45,22 +47,6 @@ struct importer {
     } remembered[MANIFESTS_REMEMBERED];
 };
 
-/* Stamps from another machine prove nothing. With these, which no file has, the first look-up
- * checks every input by content. */
-static void blank_stamps(struct arena *arena, Wire__Manifest *manifest)
-{
-    for (size_t i = 0; i < manifest->n_inputs; i++) {
-        Wire__Input *input = manifest->inputs[i];
-        Wire__Stamp blank = WIRE__STAMP__INIT;
-        if (manifest->mtimes_matter && input->stamp)
-            blank.mtime_ns = input->stamp->mtime_ns;
-        input->stamp = ARENA_CLONE(arena, blank);
-        input->settled = false;
-        /* Until this machine has looked at the folder, it may be on a network. */
-        input->on_network = input->kind == WIRE__INPUT__KIND__ABSENT;
-    }
-}
-
 static struct manifest copy_manifest(struct arena *arena, struct manifest manifest)
 {
     manifest.unstamped = blob_copy(arena, manifest.unstamped);
@@ -79,12 +65,13 @@ static bool convert_manifest(struct importer *importer, struct arena *arena, blo
     AUTO_ARENA struct arena scratch = {0};
     blob plain;
     Wire__Manifest *manifest =
-        packing_decompress(importer->store, &scratch, given, MANIFEST_SIZE_LIMIT, &plain)
+        packing_decompress(importer->store->decompressor, &scratch, given, MANIFEST_SIZE_LIMIT,
+                           &plain)
             ? decode_in_place(&scratch, &wire__manifest__descriptor, plain, 0)
             : NULL;
     if (!manifest)
         return false;
-    blank_stamps(&scratch, manifest);
+    manifest_blank_stamps(&scratch, manifest);
     const blob unstamped = packing_compress(&scratch, message_pack(&scratch, &manifest->base));
     *ret = copy_manifest(arena, (struct manifest){given, unstamped, store_summarize(manifest)});
     if (given.len <= REMEMBERED_SIZE_LIMIT && plain.len <= 16 * (size_t)REMEMBERED_SIZE_LIMIT) {
@@ -114,7 +101,7 @@ static bool parse_entry(struct importer *importer, struct arena *arena, blob con
 
 static bool parse_part(struct store *store, struct arena *arena, blob content, struct item *item)
 {
-    if (!packing_decompress(store, arena, content, JOB_SIZE_LIMIT, &item->part))
+    if (!packing_decompress(store->decompressor, arena, content, JOB_SIZE_LIMIT, &item->part))
         return false;
     item->digest = parts_digest(item->type == RECORD_TEXT ? PART_TEXT : PART_SET, item->part);
     return item->type == RECORD_TEXT ||

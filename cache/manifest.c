@@ -132,33 +132,39 @@ enum manifest_state manifest_verify(struct arena *arena, int folder_fd, Wire__Ma
     return state;
 }
 
-void manifest_drop_stamps(Wire__Manifest *manifest)
+void manifest_blank_stamps(struct arena *arena, Wire__Manifest *manifest)
 {
     for (size_t i = 0; i < manifest->n_inputs; i++) {
         Wire__Input *input = manifest->inputs[i];
-        input->settled = input->on_network = false;
-        if (!manifest->mtimes_matter || !input->stamp) {
-            input->stamp = NULL;
-            continue;
-        }
-        const int64_t mtime_ns = input->stamp->mtime_ns;
-        wire__stamp__init(input->stamp);
-        input->stamp->mtime_ns = mtime_ns;
+        Wire__Stamp blank = WIRE__STAMP__INIT;
+        if (manifest->mtimes_matter && input->stamp)
+            blank.mtime_ns = input->stamp->mtime_ns;
+        input->stamp = ARENA_CLONE(arena, blank);
+        input->settled = false;
+        /* Until this machine has looked at the folder, it may be on a network. */
+        input->on_network = input->kind == WIRE__INPUT__KIND__ABSENT;
     }
+}
+
+bool manifest_stamp_absence(struct arena *arena, int folder_fd, Wire__Input *input)
+{
+    /* A folder's stamp vouches for the names that are absent after it was taken. */
+    Wire__Input fresh = *input;
+    fresh.settled = false;
+    manifest_observe(arena, folder_fd, &fresh);
+    Wire__Input by_name = fresh;
+    by_name.settled = false;
+    if (!stamps_match_input(folder_fd, &by_name))
+        return false;
+    *input = fresh;
+    return true;
 }
 
 static bool adopt_input(struct arena *arena, int folder_fd, Wire__Input *input, bool mtime_matters)
 {
     const Wire__Input theirs = *input;
-    input->stamp = NULL;
-    input->settled = false;
-    if (input->kind == WIRE__INPUT__KIND__ABSENT || input->kind == WIRE__INPUT__KIND__DANGLING) {
-        /* A folder's stamp vouches for the names that are absent after it was taken. */
-        manifest_observe(arena, folder_fd, input);
-        Wire__Input by_name = *input;
-        by_name.settled = false;
-        return stamps_match_input(folder_fd, &by_name);
-    }
+    if (input->kind == WIRE__INPUT__KIND__ABSENT || input->kind == WIRE__INPUT__KIND__DANGLING)
+        return manifest_stamp_absence(arena, folder_fd, input);
     if (!has_digest(input) || !known_files_recall(arena, folder_fd, input)) {
         if (manifest_observe(arena, folder_fd, input) < 0)
             return false;

@@ -17,8 +17,11 @@ enum manifest_state {
 };
 
 enum manifest_state manifest_verify(struct arena *arena, int folder_fd, Wire__Manifest *manifest);
-/* Leaves what holds on any machine. */
-void manifest_drop_stamps(Wire__Manifest *manifest);
+/* Stamps prove nothing on another machine. With these, which no file has, every input is checked by
+ * content. */
+void manifest_blank_stamps(struct arena *arena, Wire__Manifest *manifest);
+/* Gives an input of absent names its folder's stamp. False if one of them is there. */
+bool manifest_stamp_absence(struct arena *arena, int folder_fd, Wire__Input *input);
 /* Checks a manifest from another machine by content, and gives it this one's stamps. */
 bool manifest_adopt(struct arena *arena, int folder_fd, Wire__Manifest *manifest);
 /* Whether the stamps alone can tell that nothing has changed. */

@@ -25,15 +25,14 @@ bool packing_fits(blob packed, size_t limit)
     return size <= limit && size / RATIO_LIMIT <= packed.len;
 }
 
-bool packing_decompress(struct store *store, struct arena *arena, blob packed, size_t limit,
+bool packing_decompress(ZSTD_DCtx *decompressor, struct arena *arena, blob packed, size_t limit,
                         blob *ret)
 {
     if (!packing_fits(packed, limit))
         return false;
     const size_t size = ZSTD_getFrameContentSize(packed.data, packed.len);
     *ret = blob_of(arena_alloc(arena, size), size);
-    return ZSTD_decompressDCtx(store->decompressor, ret->data, size, packed.data, packed.len) ==
-           size;
+    return ZSTD_decompressDCtx(decompressor, ret->data, size, packed.data, packed.len) == size;
 }
 
 struct digest packing_checksum(blob key, blob first, blob second)

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "cache/packing.h"
+#include "cache/sql.h"
 #include "protocol/frame.h"
 
 enum { PART_OVERHEAD = 96, MEMBER_OVERHEAD = 24 };
@@ -20,7 +21,8 @@ int parts_load(struct store *store, struct arena *arena, enum part_type type, bl
     AUTO_CURSOR const struct cursor row =
         cursor_start(store, "SELECT data FROM parts WHERE digest = ?1", VALUES(BYTES(digest)));
     const int r = cursor_step(&row);
-    if (r <= 0 || !packing_decompress(store, arena, cursor_blob(&row, 0), JOB_SIZE_LIMIT, ret))
+    if (r <= 0 ||
+        !packing_decompress(store->decompressor, arena, cursor_blob(&row, 0), JOB_SIZE_LIMIT, ret))
         return r < 0 ? r : 0;
     const struct digest computed = parts_digest(type, *ret);
     return digest_equals(&computed, digest.data, digest.len);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cache/packing.h"
+#include "cache/sql.h"
 #include "protocol/decode.h"
 #include "protocol/frame.h"
 
@@ -162,7 +163,7 @@ int recipe_load(struct store *store, struct arena *arena, int64_t id, struct rec
     const blob packed = cursor_blob(&row, 3);
     blob plain;
     if (!packing_is_intact(cursor_blob(&row, 0), cursor_blob(&row, 1), headers, packed) ||
-        !packing_decompress(store, arena, packed, REQUEST_SIZE_LIMIT, &plain))
+        !packing_decompress(store->decompressor, arena, packed, REQUEST_SIZE_LIMIT, &plain))
         return 0;
     const Stored__Recipe *record = decode_in_place(arena, &stored__recipe__descriptor, plain, 0);
     Wire__Job *job = record ? decode_in_place(arena, &wire__job__descriptor, record->job, 0) : NULL;

@@ -7,6 +7,7 @@
 #include "cache/manifest.h"
 #include "cache/packing.h"
 #include "cache/schema.h"
+#include "cache/sql.h"
 
 enum {
     ROW_OVERHEAD = 384, /* of the rows and indexes around an entry's blobs */
@@ -84,8 +85,10 @@ int store_load(struct store *store, struct arena *arena, const struct digest *ke
     const int r = step_to_payload(&row, key);
     if (r <= 0)
         return r;
-    return packing_decompress(store, arena, cursor_blob(&row, 1), INT32_MAX, &entry->manifest) &&
-           packing_decompress(store, arena, cursor_blob(&row, 2), INT32_MAX, &entry->result);
+    return packing_decompress(store->decompressor, arena, cursor_blob(&row, 1), INT32_MAX,
+                              &entry->manifest) &&
+           packing_decompress(store->decompressor, arena, cursor_blob(&row, 2), INT32_MAX,
+                              &entry->result);
 }
 
 int store_get_totals(struct store *store, struct store_totals *ret)

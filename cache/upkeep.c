@@ -5,6 +5,7 @@
 
 #include "cache/manifest.h"
 #include "cache/packing.h"
+#include "cache/sql.h"
 
 /* A daemon that waits to write polls the lock every 100 ms at most, so the pause lets it in. */
 enum { FIRST_BATCH = 64, BATCH_MS = 300, PAUSE_MS = 110 };

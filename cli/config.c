@@ -5,9 +5,9 @@
 #include <sys/param.h>
 
 #include "base/settings.h"
+#include "cli/display.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
-#include "inspect/display.h"
 
 enum { OPTION_JSON = 0x100, WIDEST_COLUMN = 40 };
 

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 #include "base/install.h"
+#include "cli/display.h"
 #include "cli/verbs.h"
-#include "inspect/display.h"
 
 enum { OPTION_JSON = 0x100, OPTION_STRICT };
 enum { VERDICT_WIDTH = 9, NAME_WIDTH = 14 };

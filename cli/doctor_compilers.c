@@ -7,6 +7,7 @@
 #include "client/ask.h"
 #include "client/direct.h"
 #include "client/environment.h"
+#include "protocol/opencl.h"
 
 enum { OLDEST_GCC = 12 };
 
@@ -154,6 +155,26 @@ static bool check_compiler(struct examination *examination, const struct compile
     return true;
 }
 
+static void check_opencl(struct examination *examination, const char *name, const char *output)
+{
+    struct arena *arena = examination->arena;
+    const struct settings *settings = examination->call.settings;
+    const Wire__Compiler *clang =
+        describe(examination, environment_opencl_toolchain(arena, settings, output), NULL);
+    if (!*clang->failure) {
+        doctor_note(examination, name, VERDICT_OK, "", "%s", clang->description);
+        return;
+    }
+    /* The worker knows which part is missing, and its package. */
+    const char *cause = without_advice(arena, clang->failure);
+    const char *advice = clang->failure + strlen(cause);
+    const bool is_clang_wrong = settings->clang && strstr(clang->failure, "ACCD_CLANG");
+    doctor_note(examination, name, is_clang_wrong ? VERDICT_FAILED : VERDICT_ABSENT,
+                arena_printf(arena, "For OpenCL C, %s.",
+                             *advice ? advice + strlen("; ") : "set ACCD_CLANG to a recent Clang"),
+                "%s", cause);
+}
+
 static void check_device_linker(struct examination *examination)
 {
     const Wire__Compiler *linker = describe(
@@ -246,5 +267,7 @@ void doctor_check_compilers(struct examination *examination)
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (check_compiler(examination, &kinds[i], &gpus) && kinds[i].vendor == VENDOR_NVIDIA)
             check_device_linker(examination);
+    check_opencl(examination, "opencl-nvidia", OPENCL_OUTPUT_CUBIN);
+    check_opencl(examination, "opencl-amd", OPENCL_OUTPUT_AMD);
     check_gcc(examination);
 }

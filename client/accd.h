@@ -67,8 +67,8 @@ struct accd_candidate {
 accd_request *accd_request_new(void);
 void accd_request_free(accd_request *request);
 
-/* A source whose name ends in ".c" is C, and any other is C++. The name appears in messages, and
- * its folder is searched by #include "...". */
+/* A source whose name ends in ".c" is C, one in ".cl" is OpenCL C, and any other is C++. The name
+ * appears in messages, and its folder is searched by #include "...". */
 void accd_request_add_source(accd_request *request, const char *name, const char *text,
                              size_t size);
 /* The file is read by each accd_compile. */

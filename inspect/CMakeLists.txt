@@ -2,7 +2,7 @@
 # and jansson.
 sources_in(.)
 add_executable(accd-inspect ${sources})
-target_link_libraries(accd-inspect PRIVATE client cache command_support PkgConfig::JANSSON)
+target_link_libraries(accd-inspect PRIVATE client cache command_support)
 set_target_properties(accd-inspect PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 add_dependencies(accdctl accd-inspect)
 install(TARGETS accd-inspect RUNTIME DESTINATION lib)

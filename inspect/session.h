@@ -4,7 +4,7 @@
 
 #include "base/settings.h"
 #include "cache/catalog.h"
-#include "inspect/display.h"
+#include "cli/display.h"
 
 struct session {
     const struct settings *settings;

@@ -13,6 +13,7 @@
 
 #include "base/files.h"
 #include "base/install.h"
+#include "base/passwords.h"
 #include "protocol/frame.h"
 
 static uint64_t inode_of(const char *path)
@@ -26,15 +27,23 @@ uint64_t endpoint_own_namespace(void)
     return inode_of("/proc/self/ns/mnt");
 }
 
+/* What else decides how a remote store is reached. Shells order variables in different ways. */
+static uint64_t hash_remote_variables(void)
+{
+    uint64_t sum = 0;
+    for (char **variable = environ; variable && *variable; variable++)
+        if (starts_with_any(*variable, STRINGS("XDG_CONFIG_HOME=", "AWS_")) ||
+            strcasestr(*variable, "_proxy="))
+            sum += passwords_hash(FNV_START, *variable);
+    return sum;
+}
+
 /* Clients share a daemon only if any of them would have started the same one. A batch job has its
  * own, since the scheduler ends it with the job and confines it to the job's cores. */
 static uint64_t daemon_hash(struct arena *arena, const struct settings *settings)
 {
     static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID",      "LSB_JOBID", "JOB_ID",
                                             "FLUX_JOB_ID",  "XDG_CACHE_HOME", "HOME"};
-    static const char *const remote_variables[] = {"XDG_CONFIG_HOME",  "AWS_ACCESS_KEY_ID",
-                                                   "AWS_PROFILE",      "AWS_REGION",
-                                                   "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"};
     uint64_t hash = fnv_add_string(settings_daemon_hash(settings),
                                    arena_printf(arena, "%" PRIu64 " %d %d " ACCD_VERSION,
                                                 endpoint_own_namespace(),
@@ -47,10 +56,7 @@ static uint64_t daemon_hash(struct arena *arena, const struct settings *settings
     hash = fnv_add_string(hash, install_path(arena, INSTALLED_DAEMON));
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         hash = fnv_add_string(hash, getenv(variables[i]));
-    for (size_t i = 0; settings->remote && i < COUNT_OF(remote_variables); i++)
-        hash = fnv_add_string(hash, getenv(remote_variables[i]));
-
-    return hash;
+    return settings->remote ? hash ^ hash_remote_variables() : hash;
 }
 
 int endpoint_path(struct arena *arena, const struct settings *settings, const char **ret_path)

@@ -1,11 +1,10 @@
 #include "remote/entry.h"
 
-#include <zstd.h>
-
 #include "cache/manifest.h"
+#include "cache/packing.h"
 #include "protocol/frame.h"
 
-enum { COMPRESSION_LEVEL = 3, ROOM_FOR_SEAL = 1024 };
+enum { ROOM_FOR_SEAL = 1024 };
 
 bool entry_pack(struct arena *arena, const Wire__Reply *reply, blob *ret)
 {
@@ -14,30 +13,23 @@ bool entry_pack(struct arena *arena, const Wire__Reply *reply, blob *ret)
         message_unpack(&scratch, &wire__manifest__descriptor, reply->manifest);
     if (!manifest)
         return false;
-    manifest_drop_stamps(manifest);
+    manifest_blank_stamps(&scratch, manifest);
     Remote__Entry entry = REMOTE__ENTRY__INIT;
     entry.manifest = message_pack(&scratch, &manifest->base);
     entry.result = reply->result;
     entry.compile_us = reply->compile_us;
     entry.published_ns = clock_ns(CLOCK_REALTIME);
-    const blob plain = message_pack(&scratch, &entry.base);
-
-    const size_t limit = ENTRY_SIZE_LIMIT - ROOM_FOR_SEAL;
-    const size_t room =
-        ZSTD_compressBound(plain.len) < limit ? ZSTD_compressBound(plain.len) : limit;
-    ret->data = arena_alloc(arena, room);
-    ret->len = ZSTD_compress(ret->data, room, plain.data, plain.len, COMPRESSION_LEVEL);
-    return !ZSTD_isError(ret->len);
+    *ret = packing_compress(arena, message_pack(&scratch, &entry.base));
+    return ret->len > 0 && ret->len <= ENTRY_SIZE_LIMIT - ROOM_FOR_SEAL;
 }
 
 const Remote__Entry *entry_unpack(struct arena *arena, blob content)
 {
-    const unsigned long long size = ZSTD_getFrameContentSize(content.data, content.len);
-    if (size > FRAME_SIZE_LIMIT)
-        return NULL;
     AUTO_ARENA struct arena scratch = {0};
-    const blob plain = blob_of(arena_alloc(&scratch, size), size);
-    return ZSTD_decompress(plain.data, size, content.data, content.len) == size
-               ? message_unpack(arena, &remote__entry__descriptor, plain)
-               : NULL;
+    ZSTD_DCtx *decompressor = ZSTD_createDCtx();
+    blob plain;
+    const bool is_whole = decompressor && packing_decompress(decompressor, &scratch, content,
+                                                             FRAME_SIZE_LIMIT, &plain);
+    ZSTD_freeDCtx(decompressor);
+    return is_whole ? message_unpack(arena, &remote__entry__descriptor, plain) : NULL;
 }

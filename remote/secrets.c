@@ -63,7 +63,7 @@ const char *secrets_find_own_key(struct arena *arena, const char **ret_path)
     return r < 0 ? arena_printf(arena, "cannot make %s: %s", path, strerror(-r)) : NULL;
 }
 
-/* The form of AWS's own file. Not inih, which would end a password at a semicolon. */
+/* The form of AWS's own file. Unlike in accd.conf, a value has no quotes and no comment. */
 static const char *read_credentials(struct arena *arena, const char *path, bool is_aws_file,
                                     struct credentials *ret)
 {

@@ -66,19 +66,13 @@ static const Wire__Compiler *verify_compiler(struct lookup *lookup)
     return state == MANIFEST_STALE ? NULL : compiler;
 }
 
-/* An imported entry's folders have blank stamps, so each hit would look for every absent name. A
- * folder's stamp vouches for the names that are absent after it was taken. */
+/* An imported entry's folders have blank stamps, so each hit would look for every absent name. */
 static void stamp_absences(struct arena *arena, int folder_fd, const Wire__Manifest *manifest)
 {
     for (size_t i = 0; i < manifest->n_inputs; i++) {
-        Wire__Input fresh = *manifest->inputs[i];
-        if (fresh.kind != WIRE__INPUT__KIND__ABSENT || !fresh.stamp || fresh.stamp->inode != 0 ||
-            manifest_observe(arena, folder_fd, &fresh) < 0)
-            continue;
-        Wire__Input by_name = fresh;
-        by_name.settled = false;
-        if (stamps_match_input(folder_fd, &by_name))
-            *manifest->inputs[i] = fresh;
+        Wire__Input *input = manifest->inputs[i];
+        if (input->kind == WIRE__INPUT__KIND__ABSENT && input->stamp && input->stamp->inode == 0)
+            manifest_stamp_absence(arena, folder_fd, input);
     }
 }
 

@@ -1,9 +1,8 @@
 /* accdctl remote check */
 #include <argp.h>
-#include <jansson.h>
 #include <stdlib.h>
 
-#include "base/text.h"
+#include "cli/display.h"
 #include "remote/tool/trials.h"
 #include "remote/tool/verbs.h"
 
@@ -30,20 +29,21 @@ static json_t *json_of(const struct address *address, trial_list trials, bool is
 {
     json_t *checks = json_array();
     FOR_EACH(trial, trials)
-        json_array_append_new(checks,
-                              json_pack("{ss sb ss ss*}", "name", trial->name, "ok", trial->is_ok,
-                                        "detail", trial->detail, "remedy", trial->remedy));
-    return json_pack("{ss sb sb so}", "store", address->shown, "read_only", address->is_read_only,
-                     "ok", is_ok, "checks", checks);
+        json_array_append_new(checks, json_pack("{ss sb so ss*}", "name", trial->name, "ok",
+                                                trial->is_ok, "detail", json_text(trial->detail),
+                                                "remedy", trial->remedy));
+    return json_pack("{so sb sb so}", "store", json_text(address->shown), "read_only",
+                     address->is_read_only, "ok", is_ok, "checks", checks);
 }
 
-static void print_trials(struct arena *arena, const struct address *address, trial_list trials)
+static void print_trials(const struct address *address, trial_list trials)
 {
-    printf("%s%s\n", string_inert(arena, address->shown, ""),
+    printf("%s%s\n", styled(BOLD, inert(address->shown)),
            address->is_read_only ? " (read-only)" : "");
     FOR_EACH(trial, trials) {
-        printf("  %-8s %-7s %s\n", trial->name, trial->is_ok ? "ok" : "FAILED",
-               string_inert(arena, trial->detail, ""));
+        printf("  %-8s %s %s\n", trial->name,
+               trial->is_ok ? styled(GREEN, "ok     ") : styled(RED, "FAILED "),
+               inert(trial->detail));
         if (trial->remedy)
             printf("  %-16s %s\n", "", trial->remedy);
     }
@@ -54,24 +54,20 @@ int verb_check(int argc, char **argv)
     bool as_json = false;
     argp_parse(&parser, argc, argv, 0, NULL, &as_json);
     struct remote *remote = remote_from_settings();
-    AUTO_ARENA struct arena arena = {0};
     json_t *stores = json_array();
     int status = EXIT_SUCCESS;
     for (struct remote_store *store = remote->stores; store < remote->stores + remote->count;
          store++) {
-        const trial_list trials = trials_run(&arena, store);
+        const trial_list trials = trials_run(&lasting, store);
         const bool is_ok = trials.items[trials.count - 1].is_ok;
         status = is_ok ? status : EXIT_FAILURE;
         if (as_json)
             json_array_append_new(stores, json_of(&store->address, trials, is_ok));
         else
-            print_trials(&arena, &store->address, trials);
+            print_trials(&store->address, trials);
     }
-    json_t *report = json_pack("{so}", "stores", stores);
-    if (as_json) {
-        json_dumpf(report, stdout, JSON_INDENT(2));
-        putchar('\n');
-    }
-    json_decref(report);
+    if (as_json)
+        json_print(json_pack("{sO}", "stores", stores));
+    json_decref(stores);
     return status;
 }

@@ -1,8 +1,8 @@
 /* accdctl remote: picks the command. */
 #include <argp.h>
-#include <stdlib.h>
+#include <locale.h>
 
-#include "base/text.h"
+#include "cli/display.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
 #include "remote/tool/verbs.h"
@@ -42,30 +42,25 @@ static const struct argp parser = {
 
 struct remote *remote_from_settings(void)
 {
-    static struct arena arena;
     static struct remote remote;
     struct settings settings;
-    const char *problem = settings_load(&arena, &settings);
+    const char *problem = settings_load(&lasting, &settings);
     if (!problem) {
         remote_init(&remote, uv_default_loop(), &settings, counters_open(NULL));
         problem = remote.problem;
     }
-    if (!problem && remote.count > 0)
-        return &remote;
-    output_message(arena_printf(&arena, "accd: error: %s\n",
-                                problem ?: "there is no remote store; name one in ACCD_REMOTE"));
-    exit(EXIT_FAILURE);
+    if (problem || remote.count == 0)
+        fail("%s", problem ?: "there is no remote store; name one in ACCD_REMOTE");
+    return &remote;
 }
 
 int main(int argc, char **argv)
 {
     struct invocation invocation = {0};
     argp_err_exit_status = EXIT_USAGE;
+    argv[0] = "accdctl remote";
+    setlocale(LC_CTYPE, "C.UTF-8");
     signal(SIGPIPE, SIG_IGN);
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &invocation);
-    const int status = invocation.run(argc - invocation.at, argv + invocation.at);
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
-    perror("accdctl: cannot write the output");
-    return EXIT_FAILURE;
+    return output_finish(invocation.run(argc - invocation.at, argv + invocation.at));
 }

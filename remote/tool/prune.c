@@ -1,18 +1,14 @@
 /* accdctl remote prune */
 #include <argp.h>
-#include <inttypes.h>
-#include <jansson.h>
 #include <stdlib.h>
 
-#include "base/text.h"
-#include "cli/output.h"
+#include "cli/display.h"
 #include "remote/tool/trimming.h"
 #include "remote/tool/verbs.h"
 
 enum { OPTION_JSON = 0x100, OPTION_AGE, OPTION_SIZE };
 
 struct arguments {
-    struct arena *arena;
     struct trim_plan plan;
     string_list folders;
     bool as_json;
@@ -24,12 +20,12 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     struct trim_plan *plan = &arguments->plan;
     switch (key) {
     case OPTION_AGE:
-        if (!settings_parse_duration(arguments->arena, value, &plan->max_age_ms) ||
+        if (!settings_parse_duration(&lasting, value, &plan->max_age_ms) ||
             !value[strspn(value, "0123456789. ")])
             argp_error(state, "--older-than must be a time with its unit, such as 12h or 30d");
         return 0;
     case OPTION_SIZE:
-        if (!settings_parse_size(arguments->arena, value, &plan->max_size))
+        if (!settings_parse_size(&lasting, value, &plan->max_size))
             argp_error(state, "--max-size must be a size such as 500M or 10G");
         return 0;
     case 'n':
@@ -39,7 +35,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         arguments->as_json = true;
         return 0;
     case ARGP_KEY_ARG:
-        PUSH(arguments->arena, arguments->folders, value);
+        PUSH(&lasting, arguments->folders, value);
         return 0;
     case ARGP_KEY_END:
         if (plan->max_age_ms == UINT64_MAX && plan->max_size == UINT64_MAX)
@@ -73,29 +69,35 @@ static void add_folders_of_settings(struct arguments *arguments)
     for (size_t i = 0; i < remote->count; i++) {
         const struct address *address = &remote->stores[i].address;
         if (address->kind == ADDRESS_FOLDER && !address->is_read_only)
-            PUSH(arguments->arena, arguments->folders, address->place);
+            PUSH(&lasting, arguments->folders, address->place);
     }
-    if (arguments->folders.count > 0)
-        return;
-    output_message(
-        "accd: error: ACCD_REMOTE has no writable folder. For WebDAV, name the folder on "
-        "the server; for S3, give the bucket a lifecycle rule.\n");
-    exit(EXIT_FAILURE);
+    if (arguments->folders.count == 0)
+        fail("ACCD_REMOTE has no writable folder. For WebDAV, name the folder on the server; for "
+             "S3, give the bucket a lifecycle rule.");
 }
 
 static json_t *json_of(const char *folder, const struct trim_totals *totals)
 {
-    return json_pack("{ss sI sI sI sI sI ss*}", "folder", folder, "removed",
-                     (json_int_t)totals->removed, "removed_bytes",
-                     (json_int_t)totals->removed_bytes, "kept", (json_int_t)totals->kept,
-                     "kept_bytes", (json_int_t)totals->kept_bytes, "leftovers",
-                     (json_int_t)totals->leftovers, "problem", totals->problem);
+    return json_pack("{so so so so so so so*}", "folder", json_text(folder), "removed",
+                     json_count(totals->removed), "removed_bytes",
+                     json_count(totals->removed_bytes), "kept", json_count(totals->kept),
+                     "kept_bytes", json_count(totals->kept_bytes), "leftovers",
+                     json_count(totals->leftovers), "problem",
+                     totals->problem ? json_text(totals->problem) : NULL);
+}
+
+static void print_totals(const char *folder, const struct trim_totals *totals, bool is_dry_run)
+{
+    printf("%s: %s %s (%s) and %s, leaving %s (%s)\n", inert(folder),
+           is_dry_run ? "would remove" : "removed",
+           count_text(totals->removed, "object", "objects"), bytes_text(totals->removed_bytes),
+           count_text(totals->leftovers, "leftover", "leftovers"), number_text(totals->kept),
+           bytes_text(totals->kept_bytes));
 }
 
 int verb_prune(int argc, char **argv)
 {
-    AUTO_ARENA struct arena arena = {0};
-    struct arguments arguments = {&arena, {UINT64_MAX, UINT64_MAX}};
+    struct arguments arguments = {{UINT64_MAX, UINT64_MAX}};
     argp_parse(&parser, argc, argv, 0, NULL, &arguments);
     if (arguments.folders.count == 0)
         add_folders_of_settings(&arguments);
@@ -103,29 +105,19 @@ int verb_prune(int argc, char **argv)
     int status = EXIT_SUCCESS;
     json_t *folders = json_array();
     FOR_EACH(folder, arguments.folders) {
-        const struct trim_totals totals = trim_folder(&arena, *folder, &arguments.plan);
+        const struct trim_totals totals = trim_folder(&lasting, *folder, &arguments.plan);
         json_array_append_new(folders, json_of(*folder, &totals));
         if (!arguments.as_json)
-            printf("%s: %s %" PRIu64 " objects (%.1f MiB) and %" PRIu64 " leftovers; %" PRIu64
-                   " (%.1f MiB) stay\n",
-                   string_inert(&arena, *folder, ""),
-                   arguments.plan.is_dry_run ? "would remove" : "removed", totals.removed,
-                   (double)totals.removed_bytes / (1 << 20), totals.leftovers, totals.kept,
-                   (double)totals.kept_bytes / (1 << 20));
-        if (totals.keys == 0 && !totals.problem)
-            output_message(arena_printf(
-                &arena, "accd: warning: %s is not a store's own folder, or has never been used\n",
-                *folder));
+            print_totals(*folder, &totals, arguments.plan.is_dry_run);
         if (totals.problem) {
-            output_message(arena_printf(&arena, "accd: error: %s\n", totals.problem));
+            warn_user("%s", totals.problem);
             status = EXIT_FAILURE;
+        } else if (totals.keys == 0) {
+            warn_user("%s is not a store's own folder, or has never been used", *folder);
         }
     }
-    json_t *report = json_pack("{sb so}", "dry_run", arguments.plan.is_dry_run, "folders", folders);
-    if (arguments.as_json) {
-        json_dumpf(report, stdout, JSON_INDENT(2));
-        putchar('\n');
-    }
-    json_decref(report);
+    if (arguments.as_json)
+        json_print(json_pack("{sb sO}", "dry_run", arguments.plan.is_dry_run, "folders", folders));
+    json_decref(folders);
     return status;
 }

@@ -54,7 +54,7 @@ Test(remote_tool, prune_goes_by_last_use_and_removes_only_what_is_ours)
         it[0], it[0], it[0], it[0], it[1], it[0], it[0]);
 
     const char *output = must_run("accdctl remote prune --dry-run --older-than 30d");
-    expect_contains(output, "would remove 1 objects");
+    expect_contains(output, "would remove 1 object ");
     cr_expect_eq(access(it[0], F_OK), 0);
     output = must_run("accdctl remote prune --older-than '30 D' --json");
     expect_contains(output, "\"removed\": 1,");

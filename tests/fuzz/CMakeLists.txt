@@ -7,6 +7,7 @@ add_executable(fuzz-directives directives.c ../../backends/diagnosis.c ../../bac
                                ../../backends/prefix.c mutator.c)
 add_executable(fuzz-fortran fortran.c mutator.c)
 add_executable(fuzz-messages messages.c ../../server/channel.c)
+add_executable(fuzz-remote remote.c)
 add_executable(fuzz-stored stored.c)
 
 target_link_libraries(fuzz-assembly PRIVATE fuzz_input gcc_offload)
@@ -14,4 +15,5 @@ target_link_libraries(fuzz-bundle PRIVATE fuzz_input cache)
 target_link_libraries(fuzz-directives PRIVATE fuzz_input gcc_offload)
 target_link_libraries(fuzz-fortran PRIVATE fuzz_input gcc_offload)
 target_link_libraries(fuzz-messages PRIVATE fuzz_input protocol PkgConfig::UV)
+target_link_libraries(fuzz-remote PRIVATE fuzz_input remote)
 target_link_libraries(fuzz-stored PRIVATE fuzz_input cache)

@@ -31,8 +31,9 @@ seed() {
 seed_directives() {
     local source use is_c
     # The system's headers would make every input slow.
-    mkdir empty
-    grep -rhoP '#include <\K[\w.]+' "$programs" "$examples" | (cd empty && xargs touch)
+    mkdir -p empty/accd
+    grep -rhoP '#include <\K[\w.]+(?=>)' "$programs" "$examples" | (cd empty && xargs touch)
+    cp "$project/backends/include/accd/kernel.h" empty/accd
     for source in "$programs"/*.{c,cpp,cu} "$examples"/normalize.c "$examples"/nbody/nbody.c \
         "$examples"/portable/shade.c "$project"/tests/fuzz/variants.seed; do
         gcc -E -w -x c++ -DACCD_DEVICE_ARCH=900 -nostdinc -Iempty -I"$programs/include" "$source" >text
@@ -115,4 +116,15 @@ seed_bundle() {
     seed 0 start
     encode Manifest "$manifest" >message
     seed 3 message
+}
+
+seed_remote() {
+    echo -n '~/a b, https://u:p@h/a|read-only|ca-file=/c s3://b/p|region=r|endpoint=http://h' >stores
+    seed 0 stores
+    printf '\357\273\277[default]\r\nuser = a\npassword=b\n# c\n[other]\ntoken = d\n' >credentials
+    seed 1 credentials
+    printf 'accdenc1%060d' 0 >object
+    seed 2 object
+    printf '\050\265\057\375\040\002\021\000\000\030\007' >entry
+    seed 3 entry
 }

@@ -63,7 +63,8 @@ Test(doctor, a_sound_machine_passes_and_nothing_is_counted)
 Test(doctor, a_named_compiler_must_work_and_another_may_be_absent)
 {
     setenv("ACCD_NVRTC", "/no/libnvrtc.so", 1);
-    const char *report = flat_json(1, "ACCD_CC=no-such-cc " DOCTOR);
+    const char *report = flat_json(1, "ACCD_CC=no-such-cc ACCD_CLANG=no-clang " DOCTOR);
+    expect_finding(report, "opencl-amd", "failed", "no-clang", "ACCD_CLANG");
     expect_contains(report, ".ok=false\n");
     expect_finding(report, "nvrtc", "failed", "/no/libnvrtc.so", "ACCD_NVRTC");
     expect_finding(report, "host", "failed", "'no-such-cc'", "ACCD_CC");
@@ -71,6 +72,7 @@ Test(doctor, a_named_compiler_must_work_and_another_may_be_absent)
 
     unsetenv("ACCD_NVRTC");
     report = flat_json(0, format("PATH=%s " DOCTOR, install_path(&test_arena, "bin")));
+    expect_finding(report, "opencl-nvidia", "absent", "needs Clang", "install");
     expect_finding(report, "host", "absent", "cannot find", "install");
     expect_finding(report, "gcc", "absent", "cannot run gcc", "GCC 12");
 }

@@ -1,4 +1,4 @@
-#include "inspect/display.h"
+#include "cli/display.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
