@@ -167,7 +167,7 @@ Test(doctor, a_missing_part_is_named)
 
 Test(doctor, each_remote_store_is_tried)
 {
-    put_file("key", "a secret that is long enough\n");
+    put_file("key", "a key that is long enough not to be guessed\n");
     put_file("file", "");
     must_run("mkdir store && chmod 600 key");
     setenv("ACCD_REMOTE_KEY_FILE", "key", 1);
