@@ -22,6 +22,18 @@ install_packages() {
         apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# unpack_program PROGRAM PACKAGE... takes it from the first package that there is, unless it is on the
+# path. Installing these would start a server.
+unpack_program() {
+    local program=$1 folder=$toolchains/unpacked package
+    PATH=$PATH:/usr/sbin:$folder/usr/bin:$folder/usr/sbin
+    for package in "${@:2}"; do
+        ! command -v "$program" >/dev/null || return 0
+        mkdir -p "$folder"
+        (cd "$folder" && apt-get download -qq "$package" 2>/dev/null && dpkg -x ./*.deb . && rm ./*.deb) || true
+    done
+}
+
 # install_from_conda NAME PACKAGE... fills .toolchains/NAME. Fails if there is no conda.
 install_from_conda() {
     local prefix=$toolchains/$1 conda

@@ -81,7 +81,7 @@ static pid_t serve(const char *kind, int port)
 
 pid_t use_nginx(const char *configuration)
 {
-    need(access("/usr/sbin/nginx", X_OK) == 0, "nginx");
+    need(run("command -v nginx").status == 0, "nginx");
     put_file(format("%s/nginx/test.conf", sandbox_root), configuration);
     const pid_t server = serve("nginx", 8000);
     await(!is_running(server) || *must_run("ss -Hltn sport 8000"));
