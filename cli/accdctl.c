@@ -2,6 +2,7 @@
 #include <argp.h>
 #include <stdio.h>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/verbs.h"
@@ -21,6 +22,16 @@ struct invocation {
     int at;
 };
 
+static void reject_verb(struct argp_state *state, const char *verb)
+{
+    AUTO_ARENA struct arena arena = {0};
+#define NAME(name, summary) #name,
+    const char *meant = spelling_nearest(verb, (const char *const[]){VERBS(NAME) NULL});
+#undef NAME
+    argp_error(state, "unknown command '%s'%s", string_inert(&arena, verb, ""),
+               meant ? arena_printf(&arena, "; did you mean '%s'?", meant) : "");
+}
+
 static error_t parse_verb(int key, char *value, struct argp_state *state)
 {
     struct invocation *invocation = state->input;
@@ -35,9 +46,10 @@ static error_t parse_verb(int key, char *value, struct argp_state *state)
     }
     VERBS(MATCH)
 #undef MATCH
-    AUTO_ARENA struct arena arena = {0};
+    if (equals(value, "help"))
+        argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
     if (!invocation->run)
-        argp_error(state, "unknown command '%s'", string_inert(&arena, value, ""));
+        reject_verb(state, value);
     invocation->at = state->next - 1;
     state->next = state->argc;
     return 0;

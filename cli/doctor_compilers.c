@@ -1,3 +1,5 @@
+#include <fcntl.h>
+#include <link.h>
 #include <stdlib.h>
 
 #include "base/files.h"
@@ -20,6 +22,42 @@ struct compiler_kind {
     const char *remedy;
 };
 
+/* An executable that names no dynamic linker, and so takes no preload. */
+static bool is_static_program(const char *path)
+{
+    AUTO_CLOSE const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    ElfW(Ehdr) file;
+    if (pread(fd, &file, sizeof file, 0) != sizeof file ||
+        memcmp(file.e_ident, ELFMAG, SELFMAG) != 0 || file.e_phentsize != sizeof(ElfW(Phdr)))
+        return false;
+    bool is_program = file.e_type == ET_EXEC;
+    for (size_t i = 0; i < file.e_phnum; i++) {
+        ElfW(Phdr) segment;
+        if (pread(fd, &segment, sizeof segment, (off_t)(file.e_phoff + i * sizeof segment)) !=
+                sizeof segment ||
+            segment.p_type == PT_INTERP)
+            return false;
+        ElfW(Dyn) item;
+        for (size_t at = 0;
+             segment.p_type == PT_DYNAMIC && at < segment.p_filesz &&
+             pread(fd, &item, sizeof item, (off_t)(segment.p_offset + at)) == sizeof item;
+             at += sizeof item)
+            is_program |= item.d_tag == DT_FLAGS_1 && (item.d_un.d_val & DF_1_PIE);
+    }
+    return is_program;
+}
+
+/* Behind a static launcher the daemon's probe still sees the compiler, and only a compile tells. */
+static const char *find_static_program(struct arena *arena, const Wire__Compiler *compiler)
+{
+    const Wire__Manifest *manifest =
+        message_unpack(arena, &wire__manifest__descriptor, compiler->manifest);
+    for (size_t i = 0; manifest && i < manifest->n_inputs; i++)
+        if (is_static_program(manifest->inputs[i]->path))
+            return arena_printf(arena, "%s is linked statically", manifest->inputs[i]->path);
+    return NULL;
+}
+
 /* Through the daemon if there is one, since only that finds out whether results can be cached. */
 static const Wire__Compiler *describe(struct examination *examination, blob toolchain,
                                       const char **ret_uncached)
@@ -36,6 +74,8 @@ static const Wire__Compiler *describe(struct examination *examination, blob tool
         compiler->failure = reply->failure;
     else if (asks_daemon && !compiler->recordable)
         *ret_uncached = *reply->note ? reply->note : "accd cannot see which files it reads";
+    else if (asks_daemon)
+        *ret_uncached = find_static_program(examination->arena, compiler);
     return compiler;
 }
 

@@ -157,6 +157,17 @@ Test(doctor, unusable_folders)
                    "ACCD_LOG");
 }
 
+Test(doctor, a_static_launcher_before_the_compiler_is_named)
+{
+    put_file("launcher.c", "#include <unistd.h>\nint main(int n, char **v) { *v = \"cc\"; "
+                           "return execvp(*v, v); }\n");
+    for (const char *const *kind = STRINGS("static", "static-pie"); *kind; kind++) {
+        must_run("cc -%s launcher.c -o %s", *kind, *kind);
+        expect_finding(flat_json(0, format("ACCD_CC=./%s " DOCTOR, *kind)), "host", "warning",
+                       format("%s is linked statically", *kind), "dynamically");
+    }
+}
+
 Test(doctor, a_missing_part_is_named)
 {
     must_run("mkdir prefix && cp -r %s %s prefix && rm prefix/" INSTALLED_PRELOAD,
