@@ -32,6 +32,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 # Where accd was built is no part of what is built.
 add_compile_options("-ffile-prefix-map=${PROJECT_SOURCE_DIR}=." "-ffile-prefix-map=${PROJECT_BINARY_DIR}=build")
 add_link_options(-Wl,--as-needed)
+# A symbol that the preload lacks would otherwise end a user's program at its first call.
+if(NOT (ACCD_FUZZ OR ACCD_SANITIZE OR ACCD_SANITIZE_THREADS))
+  add_link_options(-Wl,--no-undefined)
+endif()
 include_directories("${PROJECT_SOURCE_DIR}")
 include_directories(SYSTEM "${PROJECT_BINARY_DIR}/generated")
 
@@ -98,7 +102,7 @@ target_link_libraries(protocol PUBLIC base ${PROTOBUF_C})
 sources_in(client)
 add_library(client OBJECT ${sources})
 target_link_libraries(client PUBLIC protocol)
-add_library(counters STATIC cache/counters.c cache/location.c)
+add_library(counters STATIC cache/bypasses.c cache/counters.c cache/location.c)
 target_link_libraries(counters PUBLIC base)
 
 add_library(gomp_hook STATIC preload/counting.c preload/gomp_hook.c preload/gomp_link.c
@@ -132,7 +136,8 @@ add_library(digest STATIC base/digest.c)
 target_link_libraries(digest PUBLIC base PkgConfig::CRYPTO)
 add_library(manifest STATIC cache/known_files.c cache/manifest.c)
 target_link_libraries(manifest PUBLIC protocol digest)
-sources_in(cache EXCEPT cache/counters.c cache/known_files.c cache/location.c cache/manifest.c)
+sources_in(cache EXCEPT cache/bypasses.c cache/counters.c cache/known_files.c cache/location.c
+           cache/manifest.c)
 add_library(cache STATIC ${sources})
 target_link_libraries(cache PUBLIC counters manifest PkgConfig::SQLITE PkgConfig::ZSTD)
 

@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "base/util.h"
+#include "cache/bypasses.h"
 
 /* Names a folder whose counters the preload adds to as well. */
 #define COUNTERS_SUMMARY_VARIABLE "ACCD_SUMMARY_FOLDER"
@@ -73,6 +73,7 @@ struct counters {
     struct latencies latencies[OUTCOME_COUNT];
     /* A ring. Each cell holds its day's number above its count, so one swap starts a new day. */
     _Atomic uint64_t days[DAYS_KEPT][OUTCOME_COUNT];
+    struct bypasses bypasses;
 };
 
 /* If `folder` is NULL or the file cannot be had, the counters last as long as this process. */

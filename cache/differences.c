@@ -194,6 +194,17 @@ void differences_in_environment(struct findings *findings, const struct recipe *
                                           variables_of(arena, before), variables_of(arena, now)});
 }
 
+static const char *line_change(struct arena *arena, blob before, blob now, size_t place)
+{
+    const char *old = quote(arena, before, place);
+    const char *new = quote(arena, now, place);
+    const size_t length = strcspn(old, "\r");
+    if (length == strcspn(new, "\r") && strncmp(old, new, length) == 0)
+        return "the line ends differently";
+    return *old && *new ? arena_printf(arena, "`%s` was `%s`", new, old)
+                        : arena_printf(arena, "`%s%s` is %s", new, old, *new ? "new" : "gone");
+}
+
 /* Returns how many bytes they share, at the start and the end. */
 static size_t compare_texts(struct findings *findings, const char *name, blob before, blob now)
 {
@@ -211,9 +222,8 @@ static size_t compare_texts(struct findings *findings, const char *name, blob be
     if (memchr(blob_string(now), '\0', head))
         findings_add(findings, CAUSE(SOURCE), name, "the input %s changed", name);
     else
-        findings_add(findings, CAUSE(SOURCE), name,
-                     "the source%s%s changed at line %zu: `%s` was `%s`", *name ? " " : "", name,
-                     line, quote(findings->arena, now, head), quote(findings->arena, before, head));
+        findings_add(findings, CAUSE(SOURCE), name, "the source%s%s changed at line %zu: %s",
+                     *name ? " " : "", name, line, line_change(findings->arena, before, now, head));
     return head + tail;
 }
 

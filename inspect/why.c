@@ -92,28 +92,43 @@ static void print_event(const struct event *event)
                                                          record->entry, record->nearest))));
 }
 
-/* These never reach a daemon, so only their counters know of them. */
-static json_t *report_bypasses_in_programs(const struct session *session)
+static const Stored__Event *describe_bypass(const struct bypass *bypass)
 {
-    json_t *object = json_object();
-    struct counters *counters = counters_open(session->folder);
-    const char *heading = "\nBypasses that programs decided on themselves, in all:\n";
-    for (enum counter i = COUNTER_bypass_no_daemon; i <= COUNTER_bypass_unusual_call; i++) {
-        const uint64_t count = counters_get(counters, i);
-        json_object_set_new(object, counter_name(i), json_count(count));
-        if (count > 0 && !common_options.as_json) {
-            printf("%s    %s: %s\n", heading, count_text(count, "time", "times"),
-                   figures_meaning(i));
-            heading = "";
-        }
+    const enum counter reason = (enum counter)bypass->reason;
+    const struct label label = {formatted("%s", text_or(bypass->name, bypass->command)), "", ""};
+    Stored__Event event = history_event_of(&label, 0);
+    event.n_findings = 1;
+    event.findings = ARENA_NEW(&lasting, Stored__Finding *, 1);
+    event.findings[0] = history_finding(&lasting, CAUSE(BYPASS), counter_name(reason),
+                                        formatted("%s compiled it in place: %s%s%s",
+                                                  bypass->command, figures_meaning(reason),
+                                                  *bypass->subject ? ": " : "", bypass->subject));
+    return ARENA_CLONE(&lasting, event);
+}
+
+static void add_bypasses_in_programs(event_list *events)
+{
+    struct counters *counters = counters_open(session_open()->folder);
+    for (size_t i = 0; i < BYPASSES_KEPT; i++) {
+        const struct bypass_note *note = &counters->bypasses.notes[i];
+        struct bypass bypass;
+        if (bypasses_read(note, &bypass) && bypass.reason < COUNTER_COUNT)
+            PUSH(&lasting, *events,
+                 (struct event){note->at_ns, note->count, describe_bypass(&bypass)});
     }
     counters_close(counters);
-    return object;
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    const int64_t first = ((const struct event *)a)->at_ns;
+    const int64_t second = ((const struct event *)b)->at_ns;
+    return (first < second) - (first > second);
 }
 
 static bool is_wanted(const char *name)
 {
-    return !pattern || strstr(name, pattern) || fnmatch(pattern, name, 0) == 0;
+    return !pattern || strcasestr(name, pattern) || fnmatch(pattern, name, FNM_CASEFOLD) == 0;
 }
 
 int command_why(int argc, char **argv)
@@ -121,6 +136,9 @@ int command_why(int argc, char **argv)
     argp_parse(&parser, argc, argv, 0, NULL, NULL);
     event_list events = {0};
     must(history_list_events(session_need_store(), &lasting, &events));
+    add_bypasses_in_programs(&events);
+    if (events.count > 0)
+        qsort(events.items, events.count, sizeof *events.items, newest_first);
     json_t *list = json_array();
     uint64_t shown = 0;
     FOR_EACH(event, events) {
@@ -135,8 +153,7 @@ int command_why(int argc, char **argv)
     if (shown == 0 && !common_options.as_json)
         printf("No miss or bypass%s is on record.\n",
                pattern ? formatted(" of '%s'", inert(pattern)) : "");
-    json_t *report = json_pack("{so so}", "events", list, "in_programs",
-                               report_bypasses_in_programs(session_open()));
+    json_t *report = json_pack("{so}", "events", list);
     if (common_options.as_json)
         json_print(report);
     else

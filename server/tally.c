@@ -29,9 +29,24 @@ static enum counter reason_of(const Wire__Reply *reply)
                : COUNTER_COUNT;
 }
 
-static void count(struct counters *counters, const Wire__Reply *reply, int64_t amount)
+/* What `accdctl prewarm` finds in the cache has saved nobody any time, and is no sign of use. */
+static bool is_prewarming(const Wire__Request *request)
 {
-    if (outcome_of(reply) == COUNTER_COUNT)
+    return request->publishes_hit;
+}
+
+void tally_use(struct storage *storage, const Wire__Request *request, int64_t entry_id)
+{
+    storage->latest_use = is_prewarming(request) ? 0 : entry_id;
+    if (storage->latest_use)
+        storage_note_use(storage, entry_id);
+}
+
+static void count(struct counters *counters, const Wire__Request *request, const Wire__Reply *reply,
+                  int64_t amount)
+{
+    if (outcome_of(reply) == COUNTER_COUNT ||
+        (outcome_of(reply) == COUNTER_hits && is_prewarming(request)))
         return;
     counters_add(counters, COUNTER_requests, amount);
     counters_add(counters, outcome_of(reply), amount);
@@ -74,7 +89,7 @@ static void log_request(const struct server *server, const Wire__Request *reques
 
 void tally_rejection(struct server *server, const Wire__Request *request)
 {
-    count(server->storage.counters, request->rejected, -1);
+    count(server->storage.counters, request, request->rejected, -1);
     log_request(server, request, "the client saw a changed file, and asks again",
                 request->rejected);
 }
@@ -86,14 +101,15 @@ void tally_reply(struct server *server, const Wire__Request *request, const Wire
                                          [WIRE__ORIGIN__BYPASS] = "bypass",
                                          [WIRE__ORIGIN__ANSWER] = "no compiler",
                                          [WIRE__ORIGIN__UNAVAILABLE] = "left to the client"};
-    count(server->storage.counters, reply, 1);
+    count(server->storage.counters, request, reply, 1);
     note_event(&server->storage, request, reply);
     log_request(server, request, reply->is_remote ? "remote hit" : events[reply->origin], reply);
 }
 
 void tally_latency(struct storage *storage, const Wire__Reply *reply, int64_t elapsed_ns)
 {
-    if (outcome_of(reply) != COUNTER_COUNT)
+    if (outcome_of(reply) == COUNTER_hits ? storage->latest_use != 0
+                                          : outcome_of(reply) != COUNTER_COUNT)
         counters_add_latency(storage->counters, outcome_of(reply), elapsed_ns / NS_PER_US);
 }
 

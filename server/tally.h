@@ -3,6 +3,8 @@
 
 #include "server/server.h"
 
+/* Call it before the reply to a local hit. */
+void tally_use(struct storage *storage, const Wire__Request *request, int64_t entry_id);
 /* Takes back the reply that a request rejects, so that each of the client's calls counts once. */
 void tally_rejection(struct server *server, const Wire__Request *request);
 void tally_reply(struct server *server, const Wire__Request *request, const Wire__Reply *reply);

@@ -44,6 +44,23 @@ Test(prewarm, after_a_header_or_the_compiler_has_changed)
     expect_status(1, "accdctl prewarm", "1 already cached, 0 fetched, 2 failed");
 }
 
+Test(prewarm, what_it_finds_cached_is_no_hit_and_no_use)
+{
+    expect_number("miss", 1);
+    /* The first may renew its stamps. */
+    let_files_settle();
+    expect_prewarm("", 0, 1);
+    execute_sql("UPDATE entries SET used_ns = used_ns - 3 * 86400e9");
+    expect_prewarm("", 0, 1);
+    const json_t *stats = ask_json("stats");
+    for (const char *const *figure =
+             STRINGS("hits", "saved_us", "toolchains.0.hits", "latency_us.hits.count");
+         *figure; figure++)
+        cr_expect_eq(number_at(stats, *figure), 0, "%s", *figure);
+    cr_expect_eq(number_at(stats, "requests"), 1);
+    cr_expect_eq(length_at(ask_json("list --unused-for 2d"), "entries"), 1);
+}
+
 Test(prewarm, requests_run_side_by_side)
 {
     /* Once armed, each compile waits until both have begun. */

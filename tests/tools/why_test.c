@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "cache/counters.h"
 #include "tests/preload/scripts.h"
 #include "tests/tools/asking.h"
 
@@ -66,6 +67,10 @@ Test(why, what_the_request_says)
     expect_miss("other.c -DN=2", "source", "line 3: `float b(void) { return 7; }` was `");
     cr_expect_eq(length_at(ask_json("why other"), "events"), 2);
     cr_expect_eq(length_at(ask_json("why 'k.*' -n 4"), "events"), 4);
+    must_run("echo '/* more */' >>other.c");
+    expect_miss("other.c -DN=2", "source", "line 6: `/* more */` is new");
+    must_run("sed -i 's/$/\\r/' other.c");
+    expect_miss("other.c -DN=2", "source", "line 1: the line ends differently");
 }
 
 Test(why, the_target)
@@ -163,7 +168,30 @@ Test(why, intercepted_calls)
     intercept(&nvrtc_13, "k.cu k.cu", "");
     expect_cause("never_seen", "never seen");
 
-    script_output(&nvrtc_13, compile_script(&nvrtc_13, "k.cu", "--time=times.csv"), true);
-    cr_expect_eq(number_at(ask_json("why"), "in_programs.bypass_option"), 1);
-    expect_contains(must_run("accdctl why"), "1 time: an option keeps state");
+    for (int i = 0; i < 2; i++)
+        script_output(&nvrtc_13, compile_script(&nvrtc_13, "k.cu", "--time=times.csv"), true);
+    expect_cause("bypass", "an option keeps state or writes files: --time=times.csv");
+    const json_t *event = member(ask_json("why K.CU"), "events.0");
+    cr_expect_str_eq(text_at(event, "causes.0.subject"), "bypass_option");
+    cr_expect_eq(number_at(event, "count"), 2);
+    must_run("accdctl clear");
+    cr_expect_eq(length_at(ask_json("why"), "events"), 0);
+}
+
+Test(why, the_latest_bypasses_in_programs_are_kept_and_a_torn_one_is_skipped)
+{
+    must_run("accdctl why");
+    struct counters *counters = counters_open(getenv("ACCD_CACHE_DIR"));
+    for (int i = 0; i < 3 * BYPASSES_KEPT; i++) {
+        struct bypass bypass = {COUNTER_bypass_no_daemon};
+        snprintf(bypass.command, sizeof bypass.command, "job%d", i % 2 ? i : 0);
+        bypasses_add(&counters->bypasses, &bypass);
+    }
+    const json_t *report = ask_json("why -n 0");
+    cr_expect_eq(length_at(report, "events"), BYPASSES_KEPT);
+    cr_expect_str_eq(text_at(report, "events.0.name"), format("job%d", 3 * BYPASSES_KEPT - 1));
+    cr_expect_eq(number_at(report, "events.1.count"), 3 * BYPASSES_KEPT / 2);
+    counters->bypasses.notes[0].bypass.name[0] = 'x';
+    cr_expect_eq(length_at(ask_json("why -n 0"), "events"), BYPASSES_KEPT - 1);
+    counters_close(counters);
 }
