@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 
@@ -97,6 +98,19 @@ static const char *const migrations[SCHEMA_VERSION] = {
     " UPDATE totals SET bytes = bytes - 48; END;",
 };
 
+/* By SQLite's file format: a row's start shares a leaf with other rows, and the rest fills pages of
+ * its own. A start of just over half a leaf thus takes all of it. */
+uint64_t schema_space_for_blobs(uint64_t size)
+{
+    enum { PAGE = 4096, LEAF = PAGE - 8, OVERFLOW = PAGE - 4, MOST = PAGE - 35, LEAST = 489 };
+    enum { CHECKSUM_AND_TYPES = 40, CELL = 8 };
+    const uint64_t row = size + CHECKSUM_AND_TYPES;
+    uint64_t start = row <= MOST ? row : LEAST + (row - LEAST) % OVERFLOW;
+    if (start > MOST)
+        start = LEAST;
+    return PAGE / (LEAF / (start + CELL)) + (row - start + OVERFLOW - 1) / OVERFLOW * PAGE;
+}
+
 int schema_errno(int status)
 {
     switch (status & 0xff) {
@@ -182,9 +196,24 @@ static void close_untouched(sqlite3 *db)
     sqlite3_close(db);
 }
 
+/* The version is read again under the lock, since a step that another process has taken meanwhile
+ * would fail, and make the database look malformed. */
+static int take_step(sqlite3 *db, int version)
+{
+    AUTO_ARENA struct arena arena = {0};
+    int r = execute(db, "BEGIN IMMEDIATE");
+    if (r == 0 && (r = read_version(db)) == version)
+        r = execute(db, arena_printf(&arena, "%s PRAGMA user_version = %d", migrations[version],
+                                     version + 1));
+    return r < 0 ? r : execute(db, "COMMIT");
+}
+
 static int migrate(const char *folder)
 {
     AUTO_ARENA struct arena arena = {0};
+    /* It holds sources, and SQLite would let others read it. Closing a descriptor of the file would
+     * drop this process's locks on it. */
+    mknod(arena_printf(&arena, "%s/" SCHEMA_FILE_NAME, folder), S_IFREG | 0600, 0);
     sqlite3 *db;
     int r = open_database(folder, SQLITE_OPEN_CREATE, PREPARE_PATIENCE_MS, &db);
     if (r < 0)
@@ -195,8 +224,7 @@ static int migrate(const char *folder)
     if (version == 0)
         r = execute(db, "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;");
     for (; r == 0 && version < SCHEMA_VERSION; version++)
-        r = execute(db, arena_printf(&arena, "BEGIN IMMEDIATE; %s PRAGMA user_version = %d; COMMIT",
-                                     migrations[version], version + 1));
+        r = take_step(db, version);
     if (r == 0)
         r = execute(db, "SELECT 1 FROM entries, payloads, totals, compilers, kinds, recipes, parts,"
                         " members, events, departures LIMIT 0");
@@ -223,7 +251,7 @@ void schema_set_aside(const char *folder)
     const char *path = arena_printf(&arena, "%s/" SCHEMA_FILE_NAME, folder);
     unlink(arena_printf(&arena, "%s-wal", path));
     unlink(arena_printf(&arena, "%s-shm", path));
-    rename(path, arena_printf(&arena, "%s.damaged", path));
+    rename(path, arena_printf(&arena, "%s/" SCHEMA_ASIDE_NAME, folder));
 }
 
 int schema_prepare(const char *folder)

@@ -94,6 +94,8 @@ void sql_expect_bulk(struct store *store)
     /* Rows go into the indexes at random, so each transaction rewrites much the same pages. */
     sql_run(store, "PRAGMA cache_size = -32768", NULL);
     sql_run(store, "PRAGMA wal_autocheckpoint = 32768", NULL);
+    /* Overwriting the log is cheaper than growing it again. sql_shrink empties it. */
+    sql_run(store, "PRAGMA journal_size_limit = -1", NULL);
 }
 
 int sql_begin(struct store *store)

@@ -10,7 +10,7 @@
 #include "cache/sql.h"
 
 enum {
-    ROW_OVERHEAD = 384, /* of the rows and indexes around an entry's blobs */
+    ROW_OVERHEAD = 300, /* of an entry's own row, and its indexes */
     /* Eviction frees this much beyond what it must, so that a full cache does not shrink its file
      * on every miss. */
     HEADROOM_PERCENT = 5,
@@ -211,7 +211,10 @@ static int make_room_among_variants(struct store *store, blob key,
 
 uint64_t store_size_of(const Stored__Entry *entry)
 {
-    return entry->manifest.len + entry->result.len + entry->recipe.len + ROW_OVERHEAD;
+    return schema_space_for_blobs(entry->manifest.len + entry->result.len) +
+           (entry->recipe.len > 0 ? schema_space_for_blobs(entry->headers.len + entry->recipe.len)
+                                  : 0) +
+           ROW_OVERHEAD;
 }
 
 static int add_recipe(struct store *store, int64_t id, const Stored__Entry *entry)
@@ -314,16 +317,19 @@ static int move_entry(struct store *store, struct arena *arena, const struct dig
 {
     const struct cursor row = select_payload(store, *id);
     int r = step_to_payload(&row, key);
-    const int64_t growth = r > 0 ? (int64_t)manifest.len - (int64_t)cursor_blob(&row, 1).len : 0;
+    const size_t old_manifest_size = r > 0 ? cursor_blob(&row, 1).len : 0;
     const blob result = r > 0 ? blob_copy(arena, cursor_blob(&row, 2)) : blob_of(NULL, 0);
     cursor_end(&row);
     if (r <= 0)
         return r;
-    r = sql_run(
-        store,
-        "INSERT INTO entries (" ENTRY_COLUMNS ", settled, size, checked_ns, used_ns)"
-        " SELECT " ENTRY_COLUMNS ", ?2, size + ?3, ?4, ?4 FROM entries WHERE id = ?1",
-        VALUES(NUMBER(*id), NUMBER(is_settled), NUMBER(growth), NUMBER(clock_ns(CLOCK_REALTIME))));
+    const int64_t growth = (int64_t)schema_space_for_blobs(manifest.len + result.len) -
+                           (int64_t)schema_space_for_blobs(old_manifest_size + result.len);
+    r = sql_run(store,
+                "INSERT INTO entries (" ENTRY_COLUMNS ", settled, size, checked_ns, used_ns)"
+                " SELECT " ENTRY_COLUMNS
+                ", ?2, max(size + ?3, ?5), ?4, ?4 FROM entries WHERE id = ?1",
+                VALUES(NUMBER(*id), NUMBER(is_settled), NUMBER(growth),
+                       NUMBER(clock_ns(CLOCK_REALTIME)), NUMBER(manifest.len + result.len)));
     if (r < 0 || sqlite3_changes(store->db) == 0)
         return r;
     const int64_t new_id = sqlite3_last_insert_rowid(store->db);

@@ -50,7 +50,9 @@ int upkeep_clear(struct store *store, progress_report *progress)
     if ((r = sql_begin(store)) == 0 && (r = history_trim(store, 0)) == 0)
         r = sql_run(store, "UPDATE totals SET cleared_ns = ?1",
                     VALUES(NUMBER(clock_ns(CLOCK_REALTIME))));
-    r = sql_finish(store, r);
+    /* Deleted rows stay readable in the pages that remain, until those are written anew. */
+    if ((r = sql_finish(store, r)) == 0)
+        r = sql_run(store, "VACUUM", NULL);
     sql_shrink(store);
     return r < 0 ? r : removed;
 }

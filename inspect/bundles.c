@@ -217,8 +217,8 @@ int command_import(int argc, char **argv)
         warn_user("%s came in before the failure; importing again adds the rest",
                   count_text(import.imported, "sound entry", "sound entries"));
     if (import.problem)
-        fail("cannot import %s: %s. %sGet another copy, or export it again", path, import.problem,
-             import.imported == 0 ? "Nothing was imported. " : "");
+        fail("cannot import %s: %s. %sGet another copy, or export it again with accd " ACCD_VERSION,
+             path, import.problem, import.imported == 0 ? "Nothing was imported. " : "");
     must(r);
     report_import(&import);
     return EXIT_SUCCESS;

@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "inspect/listings.h"
+
+enum { NAMES_SUGGESTED = 4 };
 enum {
     OPTION_JSON = 0x100,
     OPTION_NAME,
@@ -24,7 +27,10 @@ static error_t parse_json(int key, char *value, struct argp_state *state)
 static int64_t time_ago(struct argp_state *state, const char *value)
 {
     uint64_t milliseconds = 0;
-    if (!settings_parse_duration(&lasting, value, &milliseconds))
+    /* Whoever prunes what is unused for "30" means days, and a setting would take it for seconds.
+     */
+    if (!value[strspn(value, "0123456789. \t")] ||
+        !settings_parse_duration(&lasting, value, &milliseconds))
         argp_error(state, "'%s' is not a time such as 30m, 12h or 7d", inert(value));
     const int64_t now_ns = clock_ns(CLOCK_REALTIME);
     return milliseconds < (uint64_t)(now_ns / NS_PER_MS)
@@ -75,6 +81,16 @@ const struct argp_child choice_options[] = {
     {&choice_parser, 0, "Take only the entries for which all of these hold:", 1},
     {0}};
 
+static const char *some_names(id_list ids)
+{
+    ids.count = ids.count < NAMES_SUGGESTED ? ids.count : NAMES_SUGGESTED;
+    const listing_list listings = listings_get(ids);
+    string_list names = {0};
+    FOR_EACH(listing, listings)
+        PUSH(&lasting, names, listing->entry_name);
+    return string_join(&lasting, &names, " or ");
+}
+
 int64_t options_find_entry(const char *start)
 {
     id_list ids = {0};
@@ -88,7 +104,8 @@ int64_t options_find_entry(const char *start)
         fail("there is no entry %s; 'accdctl list' shows those in the cache", start);
     /* A whole name is all but unique, and has no more to give. */
     if (ids.count > 1 && strlen(start) < ENTRY_NAME_LENGTH)
-        fail("%zu entries start with %s; give more of the name", ids.count, start);
+        fail("%zu entries start with %s; give more of the name, as in %s", ids.count, start,
+             some_names(ids));
     return ids.items[ids.count - 1];
 }
 

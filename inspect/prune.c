@@ -1,6 +1,8 @@
 /* accdctl prune and accdctl clear */
+#include <errno.h>
 #include <stdlib.h>
 
+#include "cache/counters.h"
 #include "cache/schema.h"
 #include "cache/upkeep.h"
 #include "inspect/commands.h"
@@ -55,9 +57,8 @@ static struct store_totals get_totals(void)
     return totals;
 }
 
-static void report(uint64_t removed, struct store_totals before)
+static void report(uint64_t removed, struct store_totals before, struct store_totals after)
 {
-    const struct store_totals after = get_totals();
     const uint64_t freed = before.bytes > after.bytes ? before.bytes - after.bytes : 0;
     if (common_options.as_json)
         json_print(json_pack("{so so so so}", "removed", json_count(removed), "freed_bytes",
@@ -98,6 +99,8 @@ static uint64_t excess_now(void)
 int command_prune(int argc, char **argv)
 {
     argp_parse(&prune_parser, argc, argv, 0, NULL, NULL);
+    if (!is_dry_run)
+        session_need_own_folder();
     if (!has_max_size && !only_stale && !common_options.has_choice) {
         max_size = session_open()->max_size;
         has_max_size = true;
@@ -121,16 +124,42 @@ int command_prune(int argc, char **argv)
                                                 take_victims(&candidates, excess_now()),
                                                 CAUSE(PRUNED), progress_show));
     while (candidates.count > 0 && excess_now() > 0);
-    report(removed, before);
+    report(removed, before, get_totals());
     return EXIT_SUCCESS;
+}
+
+/* Deleting rows takes room for SQLite's log. A quota that is used up gives EIO. */
+static bool needs_new_file(int error)
+{
+    return error == -ENOSPC || error == -EIO || error == -EUCLEAN;
 }
 
 int command_clear(int argc, char **argv)
 {
     argp_parse(&clear_parser, argc, argv, 0, NULL, NULL);
-    const struct store_totals before = get_totals();
-    const int removed = must(upkeep_clear(session_need_store(), progress_show));
-    unlink(formatted("%s/" SCHEMA_FILE_NAME ".damaged", session_open()->folder));
-    report((uint64_t)removed, before);
+    session_need_own_folder();
+    const struct session *session = session_open();
+    if (!session->is_folder_usable || !needs_new_file(session->error))
+        session_need_store();
+    const char *aside = formatted("%s/" SCHEMA_ASIDE_NAME, session->folder);
+    unlink(aside);
+    struct counters *counters = counters_open(session->folder);
+    bypasses_forget(&counters->bypasses);
+    counters_close(counters);
+
+    struct store_totals before = {0};
+    int r = session->store ? store_get_totals(session->store, &before) : session->error;
+    if (r == 0)
+        r = upkeep_clear(session->store, progress_show);
+    if (!needs_new_file(r)) {
+        const int removed = must(r);
+        report((uint64_t)removed, before, get_totals());
+        return EXIT_SUCCESS;
+    }
+    session_close();
+    schema_set_aside(session->folder);
+    if (unlink(aside) < 0)
+        must(r);
+    report(before.entries, before, (struct store_totals){0});
     return EXIT_SUCCESS;
 }

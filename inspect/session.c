@@ -1,7 +1,9 @@
 #include "inspect/session.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
+#include "base/files.h"
 #include "cache/location.h"
 #include "cache/schema.h"
 #include "client/ask.h"
@@ -9,6 +11,7 @@
 enum { LOCK_PATIENCE_MS = 20000, BACKLOG_PATIENCE_MS = 2500, BACKLOG_POLL_US = 1000 };
 
 static struct session session;
+static bool is_other_folder;
 
 /* The daemon puts off writing hits and bypasses, and a command must see those before it. */
 static const char *ask_for_stats(struct call *call)
@@ -43,7 +46,25 @@ static int find_folder(struct call *call)
     for (size_t i = 0; i < daemon->n_counters; i++)
         if (equals(daemon->counters[i]->name, "max_bytes"))
             session.max_size = daemon->counters[i]->value;
+    const char *named;
+    if (session.settings->cache_dir && !daemon->is_system_service) {
+        location_choose(&lasting, session.settings, &named);
+        is_other_folder =
+            !equals(path_resolved(&lasting, named) ?: named,
+                    path_resolved(&lasting, daemon->cache_folder) ?: daemon->cache_folder);
+    }
+    if (is_other_folder)
+        warn_user("the daemon at ACCD_SOCKET keeps its cache in %s, not in %s",
+                  daemon->cache_folder, session.settings->cache_dir);
     return location_prepare(session.folder = daemon->cache_folder);
+}
+
+/* By this process or by the daemon that it started. Renaming a file sets its change time. */
+static bool was_set_aside_since(int64_t start_ns)
+{
+    struct stat aside;
+    return stat(formatted("%s/" SCHEMA_ASIDE_NAME, session.folder), &aside) == 0 &&
+           aside.st_ctim.tv_sec * NS_PER_SECOND + aside.st_ctim.tv_nsec >= start_ns;
 }
 
 const struct session *session_open(void)
@@ -55,13 +76,16 @@ const struct session *session_open(void)
     if (problem)
         fail("%s", problem);
     session.settings = call.settings;
+    const int64_t start_ns = clock_ns(CLOCK_REALTIME_COARSE);
     int r = find_folder(&call);
     session.is_folder_usable = r == 0;
     if (session.max_size == 0)
         session.max_size = UINT64_MAX;
     if (r == 0 && (r = schema_prepare(session.folder)) == 0)
         r = store_open(session.folder, LOCK_PATIENCE_MS, &session.store);
-    if (r < 0)
+    if ((session.has_set_aside = r == 0 && was_set_aside_since(start_ns)))
+        warn_user("the database in %s was malformed, so a new one starts empty", session.folder);
+    if ((session.error = r) < 0)
         session.problem =
             formatted("cannot use the cache in %s: %s", session.folder, schema_describe(r));
     return &session;
@@ -72,6 +96,14 @@ struct store *session_need_store(void)
     if (!session_open()->store)
         fail("%s; put that right, or choose another folder with ACCD_CACHE_DIR", session.problem);
     return session.store;
+}
+
+void session_need_own_folder(void)
+{
+    session_open();
+    if (is_other_folder)
+        fail("nothing was removed; unset ACCD_SOCKET or ACCD_CACHE_DIR, to say which cache you "
+             "mean");
 }
 
 void session_close(void)
@@ -88,6 +120,6 @@ int must(int result)
     fail("cannot use the cache in %s: %s%s", session.folder, schema_describe(result),
          result == -EUCLEAN  ? "; run 'accdctl verify --repair'"
          : result == -EBUSY  ? "; another process holds its lock, so try again"
-         : result == -ENOSPC ? "; free some space, or lower ACCD_MAX_SIZE"
+         : result == -ENOSPC ? "; free some space, or run 'accdctl clear'"
                              : "");
 }

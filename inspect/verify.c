@@ -38,6 +38,9 @@ static void repair(const struct session *session, const struct verdict *verdict)
     if (verdict->flaws.count > 0) {
         session_close();
         schema_set_aside(session->folder);
+        /* Files' times are coarse, and the next command must not take this for its own doing. */
+        for (const int64_t now = clock_ns(CLOCK_REALTIME); clock_ns(CLOCK_REALTIME_COARSE) <= now;)
+            usleep(1000);
         return;
     }
     must(upkeep_repair(session->store, verdict, progress_show));
@@ -58,7 +61,7 @@ static void print_verdict(const struct verdict *verdict, listing_list damaged, b
                damaged.count > 0 ? styled(RED, formatted("%zu damaged", damaged.count))
                                  : styled(GREEN, "none is damaged"));
     if (!is_sound)
-        puts(!repairs                   ? "Run 'accdctl verify --repair'."
+        puts(!repairs && !session_open()->has_set_aside ? "Run 'accdctl verify --repair'."
              : verdict->flaws.count > 0 ? "It is set aside, and a new one starts empty."
                                         : "Repaired. What was removed will be compiled again.");
 }
@@ -67,15 +70,17 @@ int command_verify(int argc, char **argv)
 {
     argp_parse(&parser, argc, argv, 0, NULL, NULL);
     const struct session *session = session_open();
-    const char *aside = formatted("%s/" SCHEMA_FILE_NAME ".damaged", session->folder);
+    const char *aside = formatted("%s/" SCHEMA_ASIDE_NAME, session->folder);
     if (access(aside, F_OK) == 0)
         warn_user("a malformed database was set aside as %s; you can delete it", aside);
     struct verdict verdict;
     must(upkeep_verify(session_need_store(), &lasting, progress_show, &verdict));
+    if (session->has_set_aside)
+        PUSH(&lasting, verdict.flaws, "it could not be opened");
     const listing_list damaged = listings_get(verdict.damaged);
     const bool is_sound =
         verdict.flaws.count == 0 && verdict.damaged.count == 0 && !verdict.has_wrong_totals;
-    if (!is_sound && repairs)
+    if (!is_sound && repairs && !session->has_set_aside)
         repair(session, &verdict);
     if (common_options.as_json) {
         json_t *flaws = json_array();

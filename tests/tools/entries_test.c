@@ -4,9 +4,11 @@
 
 #include "inspect/commands.h"
 #include "tests/preload/scripts.h"
+#include "tests/support/mounts.h"
 #include "tests/tools/asking.h"
 
 SANDBOX_SUITE(entries);
+MOUNTS_SUITE(entries_on_disks);
 
 static const char *names_in(const json_t *report, const char *key)
 {
@@ -127,9 +129,58 @@ Test(entries, nothing_outlives_clear)
     cr_expect(number_at(outcome, "removed") == 1 && number_at(outcome, "bytes") == 0);
     cr_expect_lt(strtol(must_run("du -sk ../cache"), NULL, 10), 300);
     cr_expect_eq(length_at(ask_json("why"), "events"), 0);
+    cr_expect_str_empty(run("grep -rlF 1.c ../cache").output);
     expect_host("miss", "1.c");
     cr_expect_eq(daemon_pid(), daemon);
     cr_expect_eq(counter("hits"), 3);
+}
+
+Test(entries_on_disks, clear_empties_a_full_disk)
+{
+    mount_disk("../cache", "4M");
+    for (int with_daemon = 1; with_daemon >= 0; with_daemon--) {
+        put_bulky_source(1, 1000);
+        expect_host("miss", "1.c");
+        if (!with_daemon)
+            kill_daemon(SIGTERM);
+        else
+            must_run("accdctl prune");
+        fill_disk("../cache", 0);
+        expect_status(0, "accdctl clear", "The cache has 0 entries");
+        await(strtol(must_run("df -k --output=avail ../cache | tail -1"), NULL, 10) > 800);
+        expect_number("miss", 2);
+        expect_number("hit", 2);
+        must_run("rm ../cache/filler");
+    }
+}
+
+Test(entries, nothing_is_removed_from_a_cache_that_was_not_named)
+{
+    setenv("ACCD_SOCKET", format("%s/run/socket", sandbox_root), 1);
+    expect_number("miss", 1);
+    expect_status(0, "ACCD_CACHE_DIR=$PWD/other accdctl list", "keeps its cache in");
+    expect_status(1, "ACCD_CACHE_DIR=$PWD/other accdctl clear", "nothing was removed");
+    expect_status(1, "ACCD_CACHE_DIR=$PWD/other accdctl prune --name 1.c", "nothing was removed");
+    expect_number("hit", 1);
+    expect_status(0, "ln -s .. up && ACCD_CACHE_DIR=$PWD/up/cache accdctl clear", "Removed 1");
+}
+
+Test(entries, a_database_that_a_command_makes_is_private)
+{
+    must_run("mkdir -p ../cache && chmod 755 ../cache && umask 022 && "
+             "ACCD_SOCKET=/dev/null/socket accdctl list");
+    cr_expect_str_eq(must_run("stat -c %%a ../cache/cache.db"), "600\n");
+}
+
+Test(entries, an_ambiguous_name_is_answered_with_the_whole_ones)
+{
+    put_file("k.c", USES_HEADER);
+    put_file("h.h", "#define VALUE 1\n");
+    expect_host("miss", "k.c");
+    const char *first = latest_entry();
+    put_file("h.h", "#define VALUE 2\n");
+    expect_host("miss", "k.c");
+    expect_status(1, format("accdctl show %.8s", latest_entry()), first);
 }
 
 Test(entries, verify_finds_damage_and_repairs_it)
@@ -153,8 +204,15 @@ Test(entries, verify_finds_damage_and_repairs_it)
     must_run("yes | dd of=../cache/cache.db bs=4k seek=4 count=1 conv=notrunc");
     expect_status(1, "accdctl verify", "malformed");
     expect_status(0, "accdctl verify --repair", "set aside");
+    must_run("accdctl verify");
     expect_number("miss", 3);
     expect_number("hit", 3);
+
+    /* Its header, so that the daemon sets it aside before the command gets to see it. */
+    kill_daemon(SIGTERM);
+    must_run(
+        "rm -f ../cache/cache.db-* && yes | dd of=../cache/cache.db bs=4k count=1 conv=notrunc");
+    expect_status(1, "accdctl verify", "a new one starts empty");
 }
 
 Test(entries, names_are_inert_and_only_a_terminal_gets_colour)
@@ -196,6 +254,9 @@ Test(entries, every_command_has_help_and_names_mistakes)
     expect_status(2, "accdctl list --sort colour", "cost, size");
     expect_status(2, "accdctl list -n many", "takes a number");
     expect_status(2, "accdctl prune --unused-for soon", "such as");
+    expect_status(2, "accdctl prune --unused-for 30", "such as");
+    expect_status(2, "accdctl stat", "did you mean 'stats'?");
+    expect_status(0, "accdctl help", "Commands:");
     expect_status(2, "accdctl prune --max-size 0", "accdctl clear");
     expect_status(2, "accdctl clear k.c", "Too many");
     expect_status(2, "accdctl show", "accdctl list");

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "cache/schema.h"
 #include "tests/tools/asking.h"
 
 SANDBOX_SUITE(migration);
@@ -72,4 +73,31 @@ Test(migration, every_old_entry_still_hits_and_every_command_takes_it)
     must_run("accdctl export all && accdctl clear && accdctl verify && accdctl import all");
     expect_number("hit", 1);
     cr_expect_eq(counter("entries"), 5);
+}
+
+static int migrate_first(unsigned event, void *context, void *statement, void *sql)
+{
+    (void)event, (void)context, (void)statement;
+    static bool has_begun;
+    if (!has_begun && starts_with(sql, "BEGIN")) {
+        has_begun = true;
+        must_run("accdctl list");
+    }
+    return 0;
+}
+
+static int watch_statements(sqlite3 *db)
+{
+    return sqlite3_trace_v2(db, SQLITE_TRACE_STMT, migrate_first, NULL);
+}
+
+/* The other process gives up waiting for its turn, as it does when a large database is slow. */
+Test(migration, two_at_once_lose_nothing)
+{
+    expect_number("miss", 1);
+    move_to_format_1();
+    sqlite3_auto_extension((void (*)(void))watch_statements);
+    cr_expect_eq(schema_prepare(getenv("ACCD_CACHE_DIR")), 0);
+    cr_expect_eq(length_at(ask_json("list"), "entries"), 1);
+    expect_number("hit", 1);
 }

@@ -74,6 +74,30 @@ Test(store, it_agrees_with_a_model_of_least_recent_use)
     store_close(store);
 }
 
+Test(store, what_counts_against_the_cap_is_the_size_of_the_file)
+{
+    struct random random = {{6}};
+    /* Just under and over half a page, a page, and two and a half; then a mixture. */
+    static const size_t sizes[] = {1900, 2100, 4200, 10500, 0};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        struct store *store = open_store();
+        const size_t empty = (sql_shrink(store), get_file(SCHEMA_FILE_NAME).length);
+        for (int n = 0; n < 300; n++) {
+            const struct digest key = {{(uint8_t)n, (uint8_t)(n >> 8)}};
+            const blob value = random_bytes(&random, sizes[i] ?: 1 + random_below(&random, 6000));
+            cr_assert_eq(store_put(store, &(struct addition){&key, &no_inputs, value}, UINT32_MAX),
+                         0);
+        }
+        struct store_totals totals;
+        cr_assert_eq(store_get_totals(store, &totals), 0);
+        store_close(store);
+        const double ratio =
+            (double)(get_file(SCHEMA_FILE_NAME).length - empty) / (double)totals.bytes;
+        cr_expect(ratio > 0.85 && ratio < 1.1, "entries of %zu bytes: %f", sizes[i], ratio);
+        must_run("rm " SCHEMA_FILE_NAME "*");
+    }
+}
+
 Test(store, no_flipped_bit_gives_a_wrong_result)
 {
     struct random random = {{5}};
