@@ -9,6 +9,7 @@ struct consultation {
     struct program *program;
     Wire__Job job;
     const char *program_folder;
+    const char *culprit; /* the option or variable that makes it a bypass, or NULL */
     bool is_cancelled;
 };
 
@@ -21,7 +22,7 @@ static bool asks_to_cancel(void *context)
 }
 
 /* These make the compiler keep state or write files, of which a worker's would be of no use. */
-static bool has_side_effects(const struct program *program)
+static const char *find_side_effect(const struct program *program)
 {
     FOR_EACH(option, program->options)
         if (starts_with_any(*option + strspn(*option, "-"),
@@ -29,12 +30,12 @@ static bool has_side_effects(const struct program *program)
                                     "save-temps", "MF", "MJ", "MD", "MMD", "fplugin",
                                     "fpass-plugin", "load")) &&
             !starts_with(*option + strspn(*option, "-"), "pch-messages"))
-            return true;
+            return *option;
     for (char **variable = environ; program->library->api == &hiprtc_api && variable && *variable;
          variable++)
         if (starts_with(*variable, "AMD_COMGR_") && !starts_with(*variable, "AMD_COMGR_CACHE"))
-            return true;
-    return false;
+            return *variable;
+    return NULL;
 }
 
 static bool lacks_architecture(const struct program *program)
@@ -62,7 +63,7 @@ static enum counter get_reply(struct consultation *consultation, Wire__Reply **r
     /* Without an architecture, hiprtc asks the GPU. */
     if (lacks_architecture(program))
         return COUNTER_bypass_no_architecture;
-    if (has_side_effects(program))
+    if ((consultation->culprit = find_side_effect(program)))
         return COUNTER_bypass_option;
     const struct library_files *files = library_files(library);
     if (!files)
@@ -101,7 +102,8 @@ static bool consult(struct program *program, const word *words)
     const enum counter obstacle = get_reply(consultation, &reply);
     if (obstacle != NO_OBSTACLE || !reply) {
         if (!consultation->is_cancelled)
-            counting_add_bypass(obstacle);
+            counting_add_named_bypass(obstacle, consultation->job.sources[0]->name,
+                                      consultation->culprit ?: "");
         return false;
     }
     Wire__Result *result = is_usable(reply) ? ask_take_result(&program->arena, reply) : NULL;

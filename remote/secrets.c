@@ -22,7 +22,8 @@ const char *secrets_read(struct arena *arena, const char *path, blob *ret)
         return arena_printf(arena, "cannot read %s: %s", path, strerror(-r));
     static const char mark[] = "\xef\xbb\xbf";
     size_t length = 0;
-    for (size_t i = starts_with(content.data, mark) ? strlen(mark) : 0; i < content.length; i++)
+    for (size_t i = starts_with(text_string(&content), mark) ? strlen(mark) : 0; i < content.length;
+         i++)
         if (content.data[i] != '\r' && (length > 0 || !isspace((unsigned char)content.data[i])))
             content.data[length++] = content.data[i];
     while (length > 0 && isspace((unsigned char)content.data[length - 1]))
@@ -81,7 +82,7 @@ static const char *read_credentials(struct arena *arena, const char *path, bool 
                   FIELD(aws_secret_access_key),
                   FIELD(aws_session_token)};
 #undef FIELD
-    blob content;
+    blob content = {0};
     const char *problem = secrets_read(arena, path, &content);
     if (problem)
         return problem;

@@ -100,14 +100,16 @@ static void fail(struct upload *upload, const char *problem, bool may_pass)
     DL_APPEND(queue->waiting, upload);
     /* A daemon in a hurry does not try all its uploads on a store that is down. */
     const bool gives_up = upload->is_last_attempt && queue->rest_ms > 0;
+    struct upload *all = queue->waiting;
     struct upload *next;
-    DL_FOREACH_SAFE(queue->waiting, upload, next) {
+    queue->waiting = NULL;
+    DL_FOREACH_SAFE(all, upload, next) {
         /* Other nodes must not wait for a store to recover. */
         lease_release(&upload->lease, LEASE_UNSHAREABLE);
-        if (gives_up || upload->attempts >= ATTEMPT_LIMIT) {
-            DL_DELETE(queue->waiting, upload);
+        if (gives_up || upload->attempts >= ATTEMPT_LIMIT)
             discard(upload, LEASE_UNSHAREABLE);
-        }
+        else
+            DL_APPEND(queue->waiting, upload);
     }
     start_rest(queue);
 }

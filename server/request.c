@@ -61,7 +61,7 @@ static void answer_hit(struct request *request, const struct entry *entry, blob 
     reply.manifest = entry->manifest;
     reply.compiler = record;
     reply.compile_us = entry->compile_us;
-    storage_note_use(&request->server->storage, entry->id);
+    tally_use(&request->server->storage, message, entry->id);
     if (message->publishes_hit)
         search_publish(
             &request->server->remote, NULL,
