@@ -19,7 +19,7 @@
 #include "inspect/repeat.h"
 
 enum { OPTION_CURRENT = FIRST_OWN_OPTION, OPTION_DRY_RUN };
-enum { PROCESS_LIMIT = 256, LOCK_PATIENCE_MS = 20000 };
+enum { PROCESS_LIMIT = 256 };
 
 static uint64_t processes;
 static bool uses_own_compilers;

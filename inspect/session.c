@@ -8,7 +8,7 @@
 #include "cache/schema.h"
 #include "client/ask.h"
 
-enum { LOCK_PATIENCE_MS = 20000, BACKLOG_PATIENCE_MS = 2500, BACKLOG_POLL_US = 1000 };
+enum { BACKLOG_PATIENCE_MS = 2500, BACKLOG_POLL_US = 1000 };
 
 static struct session session;
 static bool is_other_folder;

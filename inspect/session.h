@@ -6,6 +6,8 @@
 #include "cache/catalog.h"
 #include "cli/display.h"
 
+enum { LOCK_PATIENCE_MS = 20000 };
+
 struct session {
     const struct settings *settings;
     const Wire__Reply *daemon; /* its answer to STATS; NULL if there is no daemon to be had */
