@@ -189,9 +189,11 @@ static string_list compile_command(struct build *build, const struct lower_sourc
     struct arena *arena = build->arena;
     string_list command = command_for(build, source->name, source->lowered);
     const bool is_for_nvidia = build->target.vendor == VENDOR_NVIDIA;
+    /* As in C99, `inline` alone defines nothing that could be called. Kernels rely on it anyway. */
+    PUSH(arena, command, "-Dinline=inline __attribute__((always_inline))");
     if (is_for_nvidia) {
-        /* libclc spells the target differently. */
-        string_split(arena, "-Wno-linker-warnings -include", " ", &command);
+        /* libclc spells the target differently, and our header's functions are static. */
+        string_split(arena, "-Wno-linker-warnings -Wno-static-in-inline -include", " ", &command);
         PUSH(arena, command,
              scratch_path(arena, build->scratch, SHIPPED_HEADER_FOLDER "/" HEADER_FOR_LIBCLC));
         add_bitcode(arena, &command, "-mlink-builtin-bitcode", library);
@@ -225,6 +227,25 @@ static bool assemble(struct build *build, const char *name, const char *clang_pt
     return nvjitlink_run(build, options, INPUT_PTX, &input, 1, ret);
 }
 
+/* Clang forbids the inlining of a kernel, and PTX a call of one. */
+static bool inline_called_kernels(struct build *build, string_list command, struct text *ptx)
+{
+    struct arena *arena = build->arena;
+    const string_list called = opencl_ptx_called_kernels(arena, text_string(ptx));
+    if (called.count == 0)
+        return true;
+    PUSH(arena, command, "-w");
+    FOR_EACH(name, called)
+        string_split(arena,
+                     arena_printf(arena,
+                                  "-mllvm -force-remove-attribute=%1$s:noinline "
+                                  "-mllvm -force-attribute=%1$s:alwaysinline",
+                                  *name),
+                     " ", &command);
+    *ptx = (struct text){.arena = arena};
+    return command_produce(build, &command, "accd-inlined", ptx);
+}
+
 /* The other sources are linked into the first one's compile, which inlines across them. */
 static bool compile(struct build *build, const struct lower_source *sources, size_t count,
                     blob *ret)
@@ -245,7 +266,9 @@ static bool compile(struct build *build, const struct lower_source *sources, siz
     const bool is_for_amd = build->target.vendor == VENDOR_AMD;
     PUSH(arena, command, is_for_amd ? "-Wl,--no-undefined" : "-S");
     struct text output = {.arena = arena};
-    if (!command_produce(build, &command, "accd-module", &output))
+    const string_list without_output = command;
+    if (!command_produce(build, &command, "accd-module", &output) ||
+        (!is_for_amd && !inline_called_kernels(build, without_output, &output)))
         return false;
     *ret = blob_of(output.data, output.length);
     return is_for_amd || !output.data || assemble(build, sources[0].name, output.data, ret);

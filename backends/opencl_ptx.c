@@ -73,6 +73,20 @@ static void adapt_line(struct adaptation *adaptation, const char *line)
             add_local_base(adaptation, line);
 }
 
+string_list opencl_ptx_called_kernels(struct arena *arena, const char *ptx)
+{
+    string_list called = {0};
+    if (!strstr(ptx, "\tcall"))
+        return called;
+    for (const char *at = ptx; (at = strstr(at, ".entry ")); at++) {
+        const char *start = at + strlen(".entry ");
+        const char *name = arena_copy(arena, start, strcspn(start, "(\n"));
+        if (strstr(ptx, arena_printf(arena, "call.uni \n\t%s,", name)))
+            PUSH(arena, called, name);
+    }
+    return called;
+}
+
 const char *opencl_ptx_for_cuda(struct text *log, const char *ptx)
 {
     struct arena *arena = log->arena;

@@ -287,3 +287,24 @@ Test(opencl_missing, each_piece_is_named_with_its_remedy)
     expect_missing("", "sm_90", "(on Debian, libclc-");
     must_run("umount /usr/lib/clc && accdctl compile k.cl --arch sm_90 -o module");
 }
+
+OPENCL_TEST(opencl, an_inline_function_of_any_size_can_be_called)
+{
+    struct text source = {.arena = &test_arena};
+    text_puts(&source, "inline float f(float x) {");
+    for (int i = 0; i < 300; i++)
+        text_printf(&source, " x = pow(x, 2) + %d;", i);
+    text_puts(&source, " return x; }\n" STORE("f(p[1]) + f(p[2])"));
+    put_file("k.cl", source.data);
+    cr_expect_str_empty(must_run("accdctl compile k.cl --arch %s -o module", arch));
+    expect_nothing_undefined();
+}
+
+OPENCL_TEST(opencl, a_kernel_can_call_another)
+{
+    put_file("k.cl", "__kernel void a(__global float *p, char n) { p[n] = 222.5f; }\n"
+                     "__kernel void b(__global float *p) { a(p, 3); }\n"
+                     "__kernel void c(__global float *p) { b(p + 1); }\n");
+    must_run("accdctl compile k.cl --arch %s -o module", arch);
+    cr_expect_eq(count_instructions(machine_code(arch, "module"), "STG|global_store"), 3);
+}
