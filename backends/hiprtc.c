@@ -133,6 +133,8 @@ static struct rtc_run run_for(struct build *build, const char *text, bool is_c, 
     struct rtc_run run = {PROGRAM_NAME, text, common_options(build, is_c), output_name};
     /* By default the id comes from a temporary path, and no two compiles give the same bytes. */
     PUSH(build->arena, run.options, arena_printf(build->arena, "-cuid=accd%zu", number));
+    /* This pass takes a user's `sqrt(meters)` for OpenCL's sqrt, by its mangled name. */
+    string_split(build->arena, "-mllvm -amdgpu-simplify-libcall=0", " ", &run.options);
     squares_add_for_hiprtc(build->arena, &run);
     return run;
 }

@@ -6,15 +6,10 @@
 #include "directives/scan.h"
 #include "directives/signature.h"
 
-static bool is_shipped(struct place place)
-{
-    return starts_with(place.file, SHIPPED_HEADER_FOLDER "/");
-}
-
 static bool is_library_token(const struct unit *unit, token_index at)
 {
     const struct place place = unit_token(unit, at)->place;
-    return is_shipped(place) || (unit->is_for_host && place.is_in_system_header);
+    return library_is_shipped(place.file) || (unit->is_for_host && place.is_in_system_header);
 }
 
 static const char *prototype_text(struct arena *arena, struct prototype prototype)
@@ -27,7 +22,7 @@ static struct function *find_global(const struct unit *unit, const char *name)
     FOR_EACH(each, unit->functions) {
         struct function *function = *each;
         if (equals(function->name, name) && !function->is_member && !*function->scope->path &&
-            !is_shipped(function_place(function)))
+            !library_is_shipped(function_place(function).file))
             return function;
     }
     return NULL;
@@ -112,7 +107,7 @@ static bool has_arithmetic_parameters(struct function *function)
 
 static bool may_collide(const struct function *function)
 {
-    return !function->is_kernel && !is_shipped(function_place(function)) &&
+    return !function->is_kernel && !library_is_shipped(function_place(function).file) &&
            (!*function->scope->full_path || function->has_c_linkage);
 }
 
@@ -149,6 +144,21 @@ static void declare_early(struct function *function, const char *replacement)
                     prototype.parameters);
 }
 
+/* A token of the headers after which they have declared every overload of a name, or 0. On a GPU
+ * those are in one header, or else built in. */
+static token_index library_declaration(const struct unit *unit, const char *name)
+{
+    token_index found = 0;
+    for (token_index at = 1; at < unit->end; at++) {
+        if (!unit_is(unit, at, name))
+            continue;
+        found = is_library_token(unit, at) ? at : found;
+        if (!unit->is_for_host)
+            break;
+    }
+    return found;
+}
+
 /* Arguments of other types still find the library's overloads, as they would have. */
 static void keep_overloads(struct unit *unit, const char *name, const char *replacement)
 {
@@ -157,18 +167,13 @@ static void keep_overloads(struct unit *unit, const char *name, const char *repl
                      "template <class... A> inline auto %s(A... a) -> decltype(::%s(a...)) "
                      "{ return ::%s(a...); }",
                      replacement, name, name);
-    if (!unit->is_for_host) {
-        text_printf(&unit->prologue, "%s\n", fallback);
-        return;
-    }
-    /* On the host it must follow the headers that declare them. */
-    token_index at = unit->end;
-    while (at > 0 && !(is_library_token(unit, at) && unit_is(unit, at, name)))
-        at--;
+    token_index at = library_declaration(unit, name);
     while (at > 0 && at < unit->end - 1 && is_library_token(unit, at + 1))
         at++;
     if (at > 0)
         unit_surround(unit, at, "", arena_printf(unit->arena, " extern \"C++\" { %s }", fallback));
+    else if (!unit->is_for_host)
+        text_printf(&unit->prologue, "%s\n", fallback);
 }
 
 static void rename_function(const struct program *program, const struct name *name,
@@ -257,16 +262,37 @@ static void separate_name(struct program *program, struct name *name)
         separate_in_unit(program, *unit, name);
 }
 
+static void rename_everywhere(struct unit *unit, const char *name)
+{
+    const char *replacement = arena_printf(unit->arena, "__accd_%s", name);
+    for (token_index at = 1; at < unit->end; at++)
+        if (unit_is(unit, at, name))
+            unit_respell(unit, at, replacement);
+}
+
+/* C leaves names such as `norm` free. Only a static variable's is of no concern to others. */
+static void separate_variable(const struct program *program, struct unit *unit,
+                              struct extent variable)
+{
+    bool is_static = false;
+    bool is_in_initialiser = false;
+    for (token_index at = variable.first; at < variable.last; at = unit_skip(unit, at)) {
+        is_static |= unit_is(unit, at, "static");
+        is_in_initialiser =
+            unit_is(unit, at, "=") || (is_in_initialiser && !unit_is(unit, at, ","));
+        if (is_static && !is_in_initialiser && unit_in(unit, at + 1, "= , ; [") &&
+            builtins_has(program, unit, unit_join(unit, at, at)))
+            rename_everywhere(unit, unit_join(unit, at, at));
+    }
+}
+
 static void separate_tokens(const struct program *program, struct unit *unit)
 {
-    for (const struct type_name *type = unit->types; type; type = type->hh.next) {
-        if (!library_is_builtin_type(type->path) || !(type->first || type->members))
-            continue;
-        const char *replacement = arena_printf(program->arena, "__accd_%s", type->path);
-        for (token_index at = 1; at < unit->end; at++)
-            if (unit_is(unit, at, type->path))
-                unit_respell(unit, at, replacement);
-    }
+    for (const struct type_name *type = unit->types; type; type = type->hh.next)
+        if (library_is_builtin_type(type->path) && (type->first || type->members))
+            rename_everywhere(unit, type->path);
+    for (size_t i = 0; unit->is_c && i < unit->variables.count; i++)
+        separate_variable(program, unit, unit->variables.items[i]);
     struct prototype unused;
     for (token_index at = 1; at < unit->end; at++) {
         const struct token *token = unit_token(unit, at);
@@ -308,6 +334,26 @@ static void repeat_exception_specification(const struct function *own)
         unit_surround(unit, close, "", signature_exception_specification(own));
 }
 
+/* GCC turns a sine and a cosine into a call of the symbol `sincos`, even in that function's body.
+ */
+static void hide_from_fusion(const struct program *program, const struct function *own)
+{
+    if (!own->unit->is_c && !own->has_c_linkage)
+        return;
+    FOR_EACH(unit, program->units)
+        if (*unit == own->unit || !own->is_internal)
+            rename_everywhere(*unit, own->name);
+}
+
+static void list_own_builtin(struct arena *arena, const char *name, string_list *own_builtins)
+{
+    PUSH(arena, *own_builtins, name);
+    /* Clang would narrow a call of `floor` to one of the user's `floorf`. */
+    struct prototype unused;
+    if (ends_with(name, "f") && library_find_builtin(name, strlen(name) - 1, &unused))
+        PUSH(arena, *own_builtins, arena_copy(arena, name, strlen(name) - 1));
+}
+
 void builtins_separate_on_host(struct program *program, string_list *own_builtins)
 {
     for (struct name *name = program->names; name; name = name->hh.next) {
@@ -315,20 +361,27 @@ void builtins_separate_on_host(struct program *program, string_list *own_builtin
         bool clashes = false;
         FOR_EACH(each, name->functions) {
             struct function *function = *each;
-            if (routine_of(function) && routine_of(function)->chosen)
+            const bool is_users =
+                !is_library_token(function->unit, function->name_last) && may_collide(function);
+            const bool is_builtin =
+                is_users && builtins_has(program, function->unit, function->name);
+            if (is_builtin)
+                program_group(program, name);
+            if (is_builtin || (routine_of(function) && routine_of(function)->chosen))
                 repeat_exception_specification(function);
-            if (is_library_token(function->unit, function->name_last) || !may_collide(function) ||
+            if (!is_users ||
                 !(function->body || routine_is_forwarded(program, routine_of(function))))
                 continue;
-            const bool is_builtin = builtins_has(program, function->unit, function->name);
             is_own |= is_builtin;
             if ((is_builtin || function->block) && clashes_with_header(name, function)) {
                 program_group(program, name);
                 function->symbol->replaces_builtin = clashes = true;
+            } else if (is_one_of(function->name, "sincos sincosf")) {
+                hide_from_fusion(program, function);
             }
         }
         if (is_own)
-            PUSH(program->arena, *own_builtins, name->functions.items[0]->name);
+            list_own_builtin(program->arena, name->functions.items[0]->name, own_builtins);
         for (size_t i = 0; clashes && i < program->units.count; i++)
             rename_in_unit(program, program->units.items[i], name);
     }

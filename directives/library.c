@@ -184,3 +184,8 @@ bool library_is_builtin_type(const char *name)
             word_in("char uchar short ushort int uint long ulong longlong ulonglong float double",
                     name, length - 1));
 }
+
+bool library_is_shipped(const char *file)
+{
+    return starts_with(file, SHIPPED_HEADER_FOLDER "/");
+}

@@ -5,6 +5,7 @@
 
 /* What the headers that accd ships are called in line markers. */
 #define SHIPPED_HEADER_FOLDER "accd-include"
+bool library_is_shipped(const char *file);
 
 /* Spelt as signature.h spells types. */
 struct prototype {

@@ -29,8 +29,8 @@ void program_add_unit(struct program *program, struct unit *unit)
         struct function *function = *each;
         /* The templates in accd's <math.h> belong with the vendor's own overloads, and like members
          * are never looked up. */
-        function->is_member |= function->is_template && starts_with(function_place(function).file,
-                                                                    SHIPPED_HEADER_FOLDER "/");
+        function->is_member |=
+            function->is_template && library_is_shipped(function_place(function).file);
         if (function->is_member)
             continue;
         struct name *name = program_name(program, function->name, strlen(function->name));

@@ -1,4 +1,9 @@
 #pragma once
+/* C headers often include this one inside extern "C". */
+#ifdef __cplusplus
+extern "C++" {
+#endif
+
 /* Nearly all the functions are built in on both vendors. */
 typedef float float_t;
 typedef double double_t;
@@ -158,4 +163,8 @@ ACCD_WITH_EXPONENT(scalbln, long)
 template <class X, class Y, class D = typename __accd_number<X>::type, class = typename __accd_number<Y>::type>
 double remquo(X x, Y y, int *quotient) { return ::remquo((D)x, (D)y, quotient); }
 /* clang-format on */
+#endif
+
+#ifdef __cplusplus
+}
 #endif

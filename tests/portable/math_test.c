@@ -158,3 +158,65 @@ Test(math, fast_math_keeps_nvidias_fast_power)
     cr_expect_eq(count_instructions(code, "MUFU.(LG2|EX2)"), 2);
     cr_expect_eq(count_instructions(code, "FFMA"), 0);
 }
+
+static void expect_value(const char *arch, const char *file, const char *source, float value)
+{
+    put_file(file, format("%s" VALUE_KERNEL, source));
+    must_run("accdctl compile %s --arch %s -o module", file, arch);
+    cr_expect(yields(arch, "module", value), "%s", source);
+}
+
+EVERY_TARGET_TEST(math, an_overload_for_a_wrapped_number_is_called)
+{
+    expect_value(arch, "k.cpp",
+                 "#include <math.h>\nstruct area { double v; };\n"
+                 "area sqrt(area a) { return area{a.v + 1000.25}; }\n"
+                 "extern \"C\" float value() { return sqrt(area{81}).v; }",
+                 1081.25f);
+}
+
+EVERY_TARGET_TEST(math, a_users_float_overload_gets_no_mixed_or_integer_arguments)
+{
+    expect_value(arch, "k.cpp",
+                 "#include <cmath>\ninline float fmin(float, float) { return 5; }\n"
+                 "inline float floor(float) { return 5; }\n"
+                 "extern \"C\" float value() { return fmin(3.f, 2.25) + floor(1000); }",
+                 1002.25f);
+}
+
+EVERY_TARGET_TEST(math, the_c_headers_may_be_included_with_c_linkage)
+{
+    expect_value(arch, "k.cpp",
+                 "extern \"C\" {\n#include <assert.h>\n#include <math.h>\n#include <openacc.h>\n"
+                 "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n"
+                 "float value() { return fabs(-1000.25f); } }",
+                 1000.25f);
+}
+
+EVERY_TARGET_TEST(math, a_static_variable_of_c_may_have_a_built_in_name)
+{
+    expect_value(arch, "k.c",
+                 "static const float norm = 1000, min[1] = {0.25f};\n"
+                 "float value(void) { return norm + 0.25f * (sizeof min / sizeof *min); }",
+                 1000.25f);
+}
+
+Test(math, the_hosts_compiler_makes_no_call_of_a_users_function)
+{
+    need(run("command -v clang++").status == 0, "clang");
+    for (const char *const *file = STRINGS("k.c", "k.cpp"); *file; file++) {
+        put_file(
+            *file,
+            "#include <math.h>\nvolatile float zero;\nfloat floorf(float);\nfloat floorf(float x) "
+            "{ return 7; }\n"
+            "void sincos(double x, double *s, double *c) { *s = sin(x) + 1000; *c = cos(x); }\n"
+            "#ifdef __cplusplus\nextern \"C\"\n#endif\nfloat value(void) { double s, c; "
+            "sincos(zero, &s, &c); return s + c + (float)floor((double)zero); }");
+        for (const char *const *compilers =
+                 STRINGS("ACCD_CC=gcc ACCD_CXX=g++", "ACCD_CC=clang ACCD_CXX=clang++");
+             *compilers; compilers++) {
+            must_run("%s accdctl compile %s --arch host -o module", *compilers, *file);
+            cr_expect(yields("host", "module", 1001), "%s with %s", *file, *compilers);
+        }
+    }
+}
