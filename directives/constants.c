@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <uthash.h>
 
+#include "directives/program.h"
+
 enum { DEPTH_LIMIT = 256, LONGEST_TYPE = 8 };
 
 struct constant {
@@ -19,12 +21,35 @@ struct evaluation {
     bool is_skipped; /* by &&, || or ?: */
 };
 
-static struct constant *find(const struct constants *constants, const struct token *name)
+/* Each constant is listed under this too. What `using` has brought in is found so, if it is the
+ * latest of its name. */
+#define ANY_SCOPE "*::"
+
+static const char *current_scope(const struct constants *constants)
 {
-    struct constant *found = NULL;
-    if (constants)
-        HASH_FIND(hh, constants->table, name->start, name->length, found);
+    return constants->scopes.count > 0 ? constants->scopes.items[constants->scopes.count - 1] : "";
+}
+
+static struct constant *find_in(const struct constants *constants, const char *scope,
+                                const char *name)
+{
+    const char *path = arena_printf(constants->arena, "%s%s", scope, name);
+    struct constant *found;
+    HASH_FIND_STR(constants->table, path, found);
     return found;
+}
+
+static const struct constant *find(const struct constants *constants, const char *name)
+{
+    if (!constants)
+        return NULL;
+    const bool is_global = starts_with(name, "::");
+    const struct constant *found = NULL;
+    for (size_t i = is_global ? 0 : constants->scopes.count; !found && i > 0; i--)
+        found = find_in(constants, constants->scopes.items[i - 1], name);
+    if (!found)
+        found = find_in(constants, "", name + (is_global ? strlen("::") : 0));
+    return found ? found : find_in(constants, ANY_SCOPE, unqualified(name));
 }
 
 /* Moves past an arithmetic or pointer type, and returns its size, or 0. */
@@ -37,7 +62,10 @@ static int64_t read_type(const struct constants *constants, struct parser *parse
     int64_t size = 0;
     bool may_be_int = false;
     for (int words = 0; words < LONGEST_TYPE; words++) {
-        const struct constant *named = size || may_be_int ? NULL : find(constants, &parser->token);
+        for (; !size && parser_peek_is(parser, "::"); parser_next(parser))
+            parser_next(parser);
+        const struct constant *named =
+            size || may_be_int ? NULL : find(constants, parser_current(parser));
         int64_t own = named && named->is_type ? named->value : 0;
         for (size_t i = 0; i < COUNT_OF(types); i++)
             own = token_in(&parser->token, types[i].words) ? types[i].size : own;
@@ -65,18 +93,15 @@ static int64_t read_number(struct parser *parser)
 
 static int64_t read_name(const struct constants *constants, struct parser *parser)
 {
-    while (parser_accept(parser, "::") || parser_peek_is(parser, "::"))
-        if (parser_peek_is(parser, "::"))
-            parser_next(parser);
-    const struct constant *named = find(constants, &parser->token);
-    if (parser->token.kind != TOKEN_NAME)
+    if (parser->token.kind != TOKEN_NAME && !token_is(&parser->token, "::"))
         parser_fail_expecting(parser, "an integer constant expression");
-    else if (!named || named->is_type)
+    const char *name = parser_function_name(parser);
+    const struct constant *named = find(constants, name);
+    if (!named || named->is_type)
         parser_fail(parser,
                     "'%s' is not a macro, an enumerator or an integer constant at file scope; a "
                     "variant is chosen when the source is compiled",
-                    parser_current(parser));
-    parser_next(parser);
+                    name);
     return named ? named->value : 0;
 }
 
@@ -142,9 +167,9 @@ static int64_t apply(struct evaluation evaluation, const char *sign, int64_t a, 
     case '-':
         return (int64_t)((uint64_t)a - (uint64_t)b);
     case '<':
-        return sign[1] == '<' ? (int64_t)((uint64_t)a << b) : sign[1] ? a <= b : a < b;
+        return sign[1] == '<' ? (int64_t)((uint64_t)a << (b & 63)) : sign[1] ? a <= b : a < b;
     case '>':
-        return sign[1] == '>' ? a >> b : sign[1] ? a >= b : a > b;
+        return sign[1] == '>' ? a >> (b & 63) : sign[1] ? a >= b : a > b;
     case '=':
         return a == b;
     case '!':
@@ -201,16 +226,32 @@ int64_t constants_evaluate(const struct constants *constants, struct parser *par
     return read_conditional((struct evaluation){constants, parser, 0, false});
 }
 
-static void define(struct constants *constants, const struct token *name, int64_t value,
-                   bool is_type)
+static void define_in(struct constants *constants, const char *scope, const char *name,
+                      int64_t value, bool is_type)
 {
-    struct constant *constant = find(constants, name);
+    struct constant *constant = find_in(constants, scope, name);
     if (!constant) {
+        const char *path = arena_printf(constants->arena, "%s%s", scope, name);
         constant = ARENA_NEW(constants->arena, struct constant, 1);
-        HASH_ADD_KEYPTR(hh, constants->table, name->start, name->length, constant);
+        HASH_ADD_KEYPTR(hh, constants->table, path, strlen(path), constant);
     }
     constant->value = value;
     constant->is_type = is_type;
+}
+
+static void define(struct constants *constants, const struct token *token, int64_t value,
+                   bool is_type)
+{
+    const char *name = token_text(constants->arena, token);
+    define_in(constants, current_scope(constants), name, value, is_type);
+    define_in(constants, ANY_SCOPE, name, value, is_type);
+}
+
+static void enter_scope(struct constants *constants, const char *name)
+{
+    const char *path =
+        arena_printf(constants->arena, "%s%s%s", current_scope(constants), name, *name ? "::" : "");
+    PUSH(constants->arena, constants->scopes, path);
 }
 
 /* `a = 1, b, c = 5`, as far as it can be evaluated. */
@@ -220,62 +261,88 @@ static void note_values(struct constants *constants, struct parser *parser, bool
     do {
         const struct token name = parser->token;
         parser_next(parser);
-        if (parser_accept(parser, "="))
+        const bool has_equals = parser_accept(parser, "=");
+        const bool has_braces = parser_accept(parser, "{");
+        if (has_equals || has_braces)
             value = (uint64_t)constants_evaluate(constants, parser);
         else if (!are_enumerators)
             return;
+        if (has_braces)
+            parser_expect(parser, "}");
         if (name.kind != TOKEN_NAME || !token_in(&parser->token, ", ; }"))
             return;
         define(constants, &name, (int64_t)value++, false);
     } while (parser_accept(parser, ","));
 }
 
-static void note_declaration(struct constants *constants, const struct token *keyword,
-                             struct parser *parser)
+static void note_enumeration(struct constants *constants, struct parser *parser)
+{
+    const bool is_scoped = parser_accept(parser, "class struct");
+    const struct token name = parser->token;
+    if (name.kind == TOKEN_NAME)
+        parser_next(parser);
+    const int64_t size = parser_accept(parser, ":") ? read_type(constants, parser) : 4;
+    for (int words = 0; words < LONGEST_TYPE && !token_in(&parser->token, "{ ; ( ="); words++)
+        parser_next(parser);
+    if (!parser_accept(parser, "{"))
+        return;
+    if (name.kind == TOKEN_NAME)
+        define(constants, &name, size, true);
+    enter_scope(constants, is_scoped ? token_text(constants->arena, &name) : "");
+    note_values(constants, parser, true);
+    constants->scopes.count--;
+}
+
+static void note_alias(struct constants *constants, struct parser *parser)
 {
     struct token name = parser->token;
-    if (token_is(keyword, "enum")) {
-        for (int words = 0; words < LONGEST_TYPE && !token_in(&parser->token, "{ ; ( ="); words++)
-            parser_next(parser);
-        if (parser_accept(parser, "{"))
-            note_values(constants, parser, true);
-    } else if (token_in(keyword, "const constexpr")) {
-        read_type(constants, parser);
-        note_values(constants, parser, false);
-    } else {
-        const bool is_alias = parser_peek_is(parser, "=");
-        for (int i = 0; i < 2 && is_alias; i++)
-            parser_next(parser);
-        const int64_t size = read_type(constants, parser);
-        if (!is_alias) {
-            name = parser->token;
-            parser_next(parser);
-        }
-        if (size && name.kind == TOKEN_NAME && token_is(&parser->token, ";"))
-            define(constants, &name, size, true);
+    const bool has_name_first = parser_peek_is(parser, "=");
+    for (int i = 0; i < 2 && has_name_first; i++)
+        parser_next(parser);
+    const int64_t size = read_type(constants, parser);
+    if (!has_name_first) {
+        name = parser->token;
+        parser_next(parser);
     }
+    if (size && name.kind == TOKEN_NAME && token_is(&parser->token, ";"))
+        define(constants, &name, size, true);
+}
+
+static void follow_brackets(struct constants *constants, const struct token *token)
+{
+    if (token_is(token, "{") && constants->next_scope && constants->scopes.count < DEPTH_LIMIT)
+        enter_scope(constants, constants->next_scope);
+    else if (token_in(token, "( {"))
+        constants->depth++;
+    else if (token_in(token, ") }") && constants->depth > 0)
+        constants->depth--;
+    else if (token_is(token, "}") && constants->scopes.count > 0)
+        constants->scopes.count--;
+    if (token_in(token, "{ ; ("))
+        constants->next_scope = NULL;
 }
 
 void constants_note(struct constants *constants, const struct token *token,
                     const struct lexer *lexer)
 {
-    if (token_in(token, "( {"))
-        constants->depth += constants->depth > 0 || !constants->is_before_scope;
-    else if (token_in(token, ") }"))
-        constants->depth -= constants->depth > 0;
-    if (constants->depth > 0)
-        return;
-    if (token_is(token, "namespace"))
-        constants->is_before_scope = true;
-    else if (token->kind == TOKEN_STRING)
-        constants->is_before_scope = parser_peek_is(&(struct parser){.lexer = *lexer}, "{");
-    else if (token_in(token, "{ ; ("))
-        constants->is_before_scope = false;
-    if (!token_in(token, "enum const constexpr typedef using"))
+    follow_brackets(constants, token);
+    if (constants->depth > 0 || (token->kind != TOKEN_STRING &&
+                                 !token_in(token, "namespace enum const constexpr typedef using")))
         return;
     struct parser parser = {.arena = constants->arena, .lexer = *lexer};
     parser_next(&parser);
-    note_declaration(constants, token, &parser);
+    if (token_is(token, "namespace")) {
+        constants->next_scope = parser_function_name(&parser);
+    } else if (token->kind == TOKEN_STRING) {
+        constants->next_scope = token_is(&parser.token, "{") ? "" : NULL;
+    } else if (token_is(token, "enum")) {
+        note_enumeration(constants, &parser);
+    } else if (token_in(token, "const constexpr")) {
+        read_type(constants, &parser);
+        note_values(constants, &parser, false);
+    } else {
+        note_alias(constants, &parser);
+    }
 }
 
 void constants_release(struct constants *constants)

@@ -1,7 +1,7 @@
 /* Integer constant expressions in directives, such as a variant's condition.
  *
  * A block may have to be left out before the source can be parsed, so the compiler cannot be asked.
- * This knows nothing of scopes or unsigned types; its user has the compiler confirm each value. */
+ * This knows nothing of unsigned types or `using`; its user has the compiler confirm each value. */
 #pragma once
 
 #include "directives/parser.h"
@@ -10,8 +10,9 @@
 struct constants {
     struct arena *arena;
     struct constant *table;
-    unsigned depth; /* of brackets other than those of namespaces */
-    bool is_before_scope;
+    string_list scopes;     /* the open namespaces and linkage blocks, each as "a::b::" */
+    const char *next_scope; /* what a brace would add to the last of them, or NULL */
+    unsigned depth;         /* of other brackets */
 };
 
 /* Takes each token of a source in turn, with the lexer that has just given it. */

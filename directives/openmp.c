@@ -286,6 +286,23 @@ bool openmp_read(struct program *program, struct unit *unit)
     return program->errors == earlier_errors;
 }
 
+/* A declaration that fails if the compiler disagrees with constants.h. */
+static const char *confirmation(const struct unit *unit, const struct line *line,
+                                const string_list *claims)
+{
+    const char *all = string_join(unit->arena, claims, " && ");
+    const char *message = "accd cannot evaluate this selector; use a macro";
+    if (!unit->is_c || !unit->is_for_host)
+        return arena_printf(unit->arena, "static_assert(%s, \"%s\");", all, message);
+    /* In C, compilers take a `const` variable for a constant only in an initialiser. */
+    return arena_printf(
+        unit->arena,
+        "__extension__ _Static_assert(__builtin_constant_p(%1$s) ? %1$s : 1, \"%2$s\"); "
+        "__extension__ static const int __accd_selector_%3$td __attribute__((unused)) = 1 / "
+        "(%1$s);",
+        all, message, line - unit->lines.items);
+}
+
 static void take_out(struct program *program, const struct unit *unit,
                      const struct openmp_directive *directive)
 {
@@ -293,11 +310,7 @@ static void take_out(struct program *program, const struct unit *unit,
     line->dropped = true;
     const string_list *claims = &directive->match.selector.claims;
     if (claims->count > 0 && !line->is_nested)
-        line->spelling = arena_printf(
-            unit->arena, "%s(%s, \"accd cannot evaluate this selector; use a macro\");",
-            unit->is_c && program->target.vendor == VENDOR_HOST ? "__extension__ _Static_assert"
-                                                                : "static_assert",
-            string_join(unit->arena, claims, " && "));
+        line->spelling = confirmation(unit, line, claims);
     if (line->is_nested &&
         (directive->kind == OPENMP_BEGIN_VARIANT || directive->kind == OPENMP_END_VARIANT))
         program_error(program, directive->place,

@@ -91,6 +91,21 @@ static const char *parse_array(struct lowerer *lowerer)
     }
 }
 
+/* Members of an element, as in `p[i].position`. Any of them may be a pointer. */
+static const char *parse_members(struct lowerer *lowerer)
+{
+    struct parser *parser = &lowerer->parser;
+    struct text members = {.arena = parser->arena};
+    while (token_in(&parser->token, ". ->")) {
+        lowerer->is_harmless = false;
+        copy_token(lowerer, &members);
+        if (parser->token.kind != TOKEN_NAME)
+            parser_fail_expecting(parser, "the name of a member");
+        copy_token(lowerer, &members);
+    }
+    return text_string(&members);
+}
+
 /* Appends expressions of type void, each followed by a comma. */
 static void lower_subarray(struct lowerer *lowerer, bool may_prefetch, struct text *out)
 {
@@ -119,7 +134,7 @@ static void lower_subarray(struct lowerer *lowerer, bool may_prefetch, struct te
         refuse_negative(parser, length);
         parser_expect(parser, "]");
         lower = *lower ? lower : "0";
-        element = arena_printf(arena, "%s[0]", element);
+        element = arena_printf(arena, "%s[0]%s", element, parse_members(lowerer));
         /* Only integers can be subscripts. */
         text_printf(out, "(void)sizeof(%s), (void)sizeof(\"\"[(%s) * 0 + (%s) * 0]), ", element,
                     lower, length);

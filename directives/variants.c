@@ -24,7 +24,7 @@ void variants_find_definitions(struct unit *unit)
             blocks.count -= directive->kind == OPENMP_END_VARIANT;
         }
         if (blocks.count == 0 || !blocks.items || !function->body || function->is_member ||
-            starts_with(function_place(function).file, SHIPPED_HEADER_FOLDER "/"))
+            library_is_shipped(function_place(function).file))
             continue;
         function->block = blocks.items[blocks.count - 1];
     }
@@ -65,6 +65,33 @@ static void drop_repeated_defaults(const struct function *earlier, const struct 
             unit_drop(later->unit, again.items[i].type_end, again.items[i].end - 1);
 }
 
+/* The default of the template parameter that starts here, with its `=`. It may be empty, and ends
+ * before the `,` or `>`. */
+static struct extent template_default(const struct unit *unit, token_index at)
+{
+    token_index equals_sign = 0;
+    while (at < unit->end && !unit_in(unit, at, ", > ;")) {
+        equals_sign = !equals_sign && unit_is(unit, at, "=") ? at : equals_sign;
+        const token_index after_angles = unit_is(unit, at, "<") ? unit_skip_angles(unit, at) : 0;
+        at = after_angles ? after_angles : unit_skip(unit, at);
+    }
+    return (struct extent){equals_sign ? equals_sign : at, at - 1};
+}
+
+static void drop_repeated_template_defaults(const struct function *earlier,
+                                            const struct function *later)
+{
+    struct unit *unit = later->unit;
+    struct extent given = {.last = earlier->first};
+    struct extent again = {.last = later->first};
+    while (unit_in(unit, given.last + 1, "< ,") && unit_in(unit, again.last + 1, "< ,")) {
+        given = template_default(unit, given.last + 2);
+        again = template_default(unit, again.last + 2);
+        if (given.first <= given.last)
+            unit_drop(unit, again.first, again.last);
+    }
+}
+
 static void fit_in(struct program *program, struct function *variant)
 {
     const struct function *base = NULL;
@@ -77,9 +104,12 @@ static void fit_in(struct program *program, struct function *variant)
             continue;
         if (!base || (base->block && !other->block))
             base = other;
+        const struct function *earlier = other->first < variant->first ? other : variant;
+        const struct function *later = earlier == other ? variant : other;
         if (!variant->unit->is_c && unit_has(other->unit, other->parameters, other->head_last, "="))
-            drop_repeated_defaults(other->first < variant->first ? other : variant,
-                                   other->first < variant->first ? variant : other);
+            drop_repeated_defaults(earlier, later);
+        if (variant->is_template)
+            drop_repeated_template_defaults(earlier, later);
     }
     if (base && (!base->block || base->first < variant->first))
         adopt_linkage(variant, base);

@@ -86,6 +86,9 @@ EVERY_TARGET_TEST(variants, forms_of_c_and_cxx)
         {"double v@(double x)" RIGHT OMP "declare variant(v@)" ANY
          "static double tan(double x)" OWN,
          "tan(0.0)"},
+        {"static const int size@ = 4;\nfloat v@(void)" RIGHT OMP
+         "declare variant(v@) match(user={condition(size@ > 2)})\nfloat f@(void)" OWN,
+         "f@()"},
         {BEGIN ANY "static inline double fabs(double x)" RIGHT END, "fabs(1.0)"},
     };
     expect_right(arch, "forms.c", cases, COUNT_OF(cases));
@@ -125,6 +128,17 @@ EVERY_TARGET_TEST(variants, forms_of_cxx)
          "(s@() + s@())"},
         {"namespace c@ { constexpr int width = 4 * 8; }\nusing real@ = float;\nauto f@()" OWN BEGIN
          " match(user={condition(c@::width == 8 * sizeof(real@))})\nauto f@()" RIGHT END,
+         "f@()"},
+        {"template <class A, class B> struct pair@;\n"
+         "template <class T = pair@<int, int>, int N = (2 > 1)> float f@()" OWN BEGIN ANY
+         "template <class T = pair@<int, int>, int N = (2 > 1)> float f@()" RIGHT END,
+         "f@()"},
+        {"#include <cstddef>\nconstexpr int n@ = 1;\nnamespace a@ { constexpr std::size_t n@{2};\n"
+         "enum class mode { fast, exact }; enum class order { exact, fast };\n"
+         "constexpr mode chosen = mode::fast; }\nnamespace b@ { enum { n@ = 3 }; }\nfloat f@()" OWN
+             BEGIN
+         " match(user={condition(n@ == 1 && a@::n@ == 2 && a@::chosen == a@::mode::fast)})\n"
+         "float f@()" RIGHT END,
          "f@()"},
     };
     expect_right(arch, "forms.cpp", cases, COUNT_OF(cases));
@@ -207,6 +221,8 @@ Test(variants, the_compiler_confirms_a_condition)
     const struct ran ran = run("accdctl compile k.c --arch host -o module");
     cr_expect_eq(ran.status, 1);
     expect_contains(ran.output, "accd cannot evaluate this selector");
+    put_file("k.c", "const unsigned most = -1;" BEGIN " match(user={condition(most < 0)})" END);
+    cr_expect_eq(run("accdctl compile k.c --arch host -o module").status, 1);
 }
 
 static const char *code_of(const char *arch, const char *file, const char *source)

@@ -57,7 +57,7 @@ static const char hazards[] =
     "float local[4] = {0}; struct list head = {local, 0};\nfor (int i = 0; i < 2; i++) {" CACHE
     "(a[i:4], a[-100000:zero - 5], rows[i][0:4], a[index[i]:1], a[*index:1], a[(int)*index])" CACHE
     "(list->data[0:4], a[i / zero:1], a[0:i % zero], a[step():1], local[i ? 1 : 2:2], "
-    "head.data[i])\n"
+    "head.data[i], list[i].data[0:4], list[i].next->data[i], list[0:2].data)\n"
     "count += 1; }\nif (zero)" CACHE "(a[0])\ncount += 10;\nelse" CACHE "(a[0])\ncount += 20;\n"
     "while (zero)" CACHE "(a[0])\ncount += 40;\n"
     "switch (zero) { case 0:" CACHE "(a[0])\n; }\nswitch (zero) case 1:" CACHE
@@ -120,6 +120,7 @@ Test(prefetch, wrong_directives_are_errors_on_every_target)
         {"(a[i:])", "needs a length"},
         {"(a[i:-1])", "may not be negative"},
         {"(a[i:4:2])", "expected ']'"},
+        {"(a[i].)", "the name of a member"},
         {"(a[i:4)", "expected ']'"},
         {"(a[i++:4])", "side effects"},
         {"(a[i:n = 4])", "side effects"},
