@@ -1,12 +1,9 @@
 /* The commands that look into a large cache. Its entries are real ones under other keys and names,
  * since 100,000 compiles would take hours. */
 #include <err.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/random.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 #include "base/files.h"
 #include "bench/daemon.h"
@@ -30,30 +27,25 @@ enum {
 
 typedef VECTOR(Stored__Entry *) model_list;
 
-struct cost {
-    int64_t elapsed_ns;
-    double peak_bytes;
-};
-
-/* The command's output must have `proof`. */
-static struct cost run_command(const char *arguments, const char *proof)
+/* The command's output must have `proof`. Returns the nanoseconds that it took. */
+static int64_t run_under(const char *wrapper, const char *arguments, const char *proof)
 {
     AUTO_ARENA struct arena arena = {0};
-    char *shell[] = {"sh", "-c", arena_printf(&arena, "exec " ACCDCTL " %s >output", arguments),
-                     NULL};
+    const char *command =
+        arena_printf(&arena, "exec %s " ACCDCTL " %s >output", wrapper, arguments);
     const int64_t start = clock_ns(CLOCK_MONOTONIC);
-    pid_t child;
-    int status;
-    struct rusage usage;
-    if (posix_spawnp(&child, shell[0], NULL, NULL, shell, environ) != 0 ||
-        wait4(child, &status, 0, &usage) < 0 || status != 0)
-        errx(EXIT_FAILURE, "accdctl %s failed", arguments);
-    const struct cost cost = {clock_ns(CLOCK_MONOTONIC) - start, (double)usage.ru_maxrss * 1024};
+    program_run(STRINGS("sh", "-c", command));
+    const int64_t elapsed_ns = clock_ns(CLOCK_MONOTONIC) - start;
     struct text output = {.arena = &arena};
     if (file_read("output", SIZE_MAX, &output) < 0 || !strstr(text_string(&output), proof))
         errx(EXIT_FAILURE, "accdctl %s did not print '%s'", arguments, proof);
     unlink("output");
-    return cost;
+    return elapsed_ns;
+}
+
+static int64_t run_command(const char *arguments, const char *proof)
+{
+    return run_under("", arguments, proof);
 }
 
 static model_list compile_models(struct arena *arena, enum input_id input)
@@ -124,7 +116,7 @@ static void report_answers(struct arena *arena)
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         int64_t times[RUNS];
         for (int run = 0; run < RUNS; run++)
-            times[run] = run_command(commands[i].arguments, commands[i].proof).elapsed_ns;
+            times[run] = run_command(commands[i].arguments, commands[i].proof);
         report_row((struct row){arena_printf(arena, "`accdctl %s`", commands[i].arguments),
                                 median_us(times, RUNS), .goal = {AT_MOST, ANSWER_GOAL_US}});
     }
@@ -133,17 +125,20 @@ static void report_answers(struct arena *arena)
 static void report_transfer(struct arena *arena, const char *verb, int entries)
 {
     program_run(STRINGS("sync", "--file-system", "."));
-    const struct cost cost = run_command(arena_printf(arena, "%s bundle", verb),
-                                         arena_printf(arena, " %d entries", entries));
+    /* A child of this process would count this one's memory as its own. */
+    const int64_t elapsed_ns =
+        run_under("time -f %M -o peak", arena_printf(arena, "%s bundle", verb),
+                  arena_printf(arena, " %d entries", entries));
     struct stat bundle;
     if (stat("bundle", &bundle) < 0)
         err(EXIT_FAILURE, "bundle");
     report_row((struct row){arena_printf(arena, "`accdctl %s`, %.1f kB an entry: MB/s", verb,
                                          (double)bundle.st_size / entries / 1e3),
-                            (double)bundle.st_size * 1e3 / (double)cost.elapsed_ns,
+                            (double)bundle.st_size * 1e3 / (double)elapsed_ns,
                             .goal = {AT_LEAST, MEGABYTES_PER_SECOND_GOAL}, COUNT});
-    report_row(
-        (struct row){"its peak memory", cost.peak_bytes, .goal = {AT_MOST, MEMORY_GOAL}, BYTES});
+    report_row((struct row){"its peak memory",
+                            strtod(command_output(arena, "cat peak"), NULL) * 1024,
+                            .goal = {AT_MOST, MEMORY_GOAL}, BYTES});
 }
 
 static void measure_with(struct arena *arena, enum input_id input, bool times_answers)
