@@ -119,7 +119,7 @@ seed_bundle() {
 }
 
 seed_remote() {
-    echo -n '~/a b, https://u:p@h/a|read-only|ca-file=/c s3://b/p|region=r|endpoint=http://h' >stores
+    echo -n '/a b, ~/c https://u:p@h/a|read-only|ca-file=/c s3://b/p|region=r|endpoint=http://h' >stores
     seed 0 stores
     printf '\357\273\277[default]\r\nuser = a\npassword=b\n# c\n[other]\ntoken = d\n' >credentials
     seed 1 credentials
