@@ -23,8 +23,7 @@ void use_node(unsigned number)
 
 void use_new_node(void)
 {
-    if (daemon_pid())
-        kill_daemon(SIGTERM);
+    kill_daemon(SIGTERM);
     use_node(node_count);
 }
 
@@ -59,8 +58,7 @@ void cluster_leave(void)
     }
     for (unsigned i = 0; i < node_count; i++) {
         use_node(i);
-        if (daemon_pid())
-            kill_daemon(SIGTERM);
+        kill_daemon(SIGTERM);
     }
     mounts_leave();
 }

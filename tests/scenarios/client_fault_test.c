@@ -160,8 +160,7 @@ Test(client_fault, a_low_hard_limit_gives_the_module_or_the_reason)
             cr_expect(yields("host", "module", 11.5f));
         else
             cr_expect(strstr(ran.output, strerror(EMFILE)), "with %d: %s", limit, ran.output);
-        if (daemon_pid())
-            kill_daemon(SIGTERM);
+        kill_daemon(SIGTERM);
     }
     cr_expect_eq(ran.status, 0);
 }

@@ -61,8 +61,7 @@ void mounts_leave(void)
 {
     if (!sandbox_root)
         return;
-    if (daemon_pid())
-        kill_daemon(SIGTERM);
+    kill_daemon(SIGTERM);
     /* In here the sandbox is a mount point, which cannot be removed. */
     setns(original_namespace, CLONE_NEWNS);
     sandbox_leave();

@@ -59,8 +59,7 @@ void sandbox_enter(void)
 
 void sandbox_leave(void)
 {
-    if (daemon_pid())
-        kill_daemon(SIGTERM);
+    kill_daemon(SIGTERM);
     folder_remove(sandbox_root);
     arena_release(&test_arena);
 }
@@ -160,6 +159,8 @@ bool is_running(pid_t process)
 void kill_daemon(int signal_number)
 {
     const pid_t daemon = daemon_pid();
+    if (daemon == 0 && signal_number == SIGTERM)
+        return;
     cr_assert_gt(daemon, 0);
     kill(daemon, SIGCONT);
     kill(daemon, signal_number);

@@ -51,6 +51,7 @@ long long counter(const char *name);
 long count_in_log(const char *text);
 /* 0 if none is listening. */
 pid_t daemon_pid(void);
+/* For SIGTERM there need be none: a daemon without a cache exits by itself at any moment. */
 void kill_daemon(int signal_number);
 bool is_running(pid_t process);
 

@@ -101,8 +101,7 @@ void execute_sql(const char *sql)
 
 void switch_cache(const char *name)
 {
-    if (daemon_pid())
-        kill_daemon(SIGTERM);
+    kill_daemon(SIGTERM);
     setenv("ACCD_CACHE_DIR", format("%s/%s", sandbox_root, name), 1);
 }
 
