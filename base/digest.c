@@ -79,7 +79,6 @@ bool digest_equals(const struct digest *digest, const void *bytes, size_t size)
 char *digest_hex(struct arena *arena, const struct digest *digest)
 {
     struct text hex = {.arena = arena};
-    for (size_t i = 0; i < DIGEST_SIZE; i++)
-        text_printf(&hex, "%02x", digest->bytes[i]);
+    text_add_hex(&hex, digest->bytes, DIGEST_SIZE);
     return hex.data;
 }

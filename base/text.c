@@ -53,6 +53,12 @@ void text_printf(struct text *text, const char *format, ...)
     va_end(arguments);
 }
 
+void text_add_hex(struct text *text, const uint8_t *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        text_printf(text, "%02x", bytes[i]);
+}
+
 char *text_string(struct text *text)
 {
     text_add(text, "", 0);

@@ -18,6 +18,8 @@ char *text_reserve(struct text *text, size_t size);
 void text_commit(struct text *text, size_t size);
 void text_add(struct text *text, const void *data, size_t size);
 void text_puts(struct text *text, const char *string);
+/* Two lower-case digits for each byte. */
+void text_add_hex(struct text *text, const uint8_t *bytes, size_t count);
 void text_vprintf(struct text *text, const char *format, va_list arguments);
 PRINTF_LIKE(2) void text_printf(struct text *text, const char *format, ...);
 char *text_string(struct text *text);

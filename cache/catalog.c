@@ -11,10 +11,8 @@ enum { NAMED_KEY_BYTES = 5, NAMED_FACTS_BYTES = ENTRY_NAME_LENGTH / 2 - NAMED_KE
 const char *catalog_entry_name(struct arena *arena, blob key, blob facts)
 {
     struct text name = {.arena = arena};
-    for (size_t i = 0; i < NAMED_KEY_BYTES && i < key.len; i++)
-        text_printf(&name, "%02x", key.data[i]);
-    for (size_t i = 0; i < NAMED_FACTS_BYTES && i < facts.len; i++)
-        text_printf(&name, "%02x", facts.data[i]);
+    text_add_hex(&name, key.data, key.len < NAMED_KEY_BYTES ? key.len : NAMED_KEY_BYTES);
+    text_add_hex(&name, facts.data, facts.len < NAMED_FACTS_BYTES ? facts.len : NAMED_FACTS_BYTES);
     return text_string(&name);
 }
 

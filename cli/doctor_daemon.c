@@ -54,14 +54,6 @@ static struct disk disk_of(struct arena *arena, const char *folder)
                                       file_system_of(arena, folder), size_text(arena, free_bytes))};
 }
 
-static uint64_t counter_of(const Wire__Reply *stats, const char *name)
-{
-    for (size_t i = 0; i < stats->n_counters; i++)
-        if (equals(stats->counters[i]->name, name))
-            return stats->counters[i]->value;
-    return 0;
-}
-
 static void explain_stand_in(struct examination *examination, const char *folder)
 {
     struct arena *arena = examination->arena;
@@ -89,8 +81,8 @@ static void explain_stand_in(struct examination *examination, const char *folder
 static void check_cache(struct examination *examination, const Wire__Reply *stats)
 {
     struct arena *arena = examination->arena;
-    const uint64_t used = counter_of(stats, "bytes");
-    const uint64_t cap = counter_of(stats, "max_bytes");
+    const uint64_t used = ask_counter(stats, "bytes");
+    const uint64_t cap = ask_counter(stats, "max_bytes");
     if (starts_with(stats->note, "cannot use the cache")) {
         doctor_note(examination, "cache", VERDICT_FAILED, NEW_FOLDER, "%s", stats->note);
         return;
@@ -141,7 +133,7 @@ static void check_running_daemon(struct examination *examination, const Wire__Re
         location_choose(arena, settings, &folder);
     }
     const bool has_other_folder = !equals(folder, stats->cache_folder);
-    if (has_other_folder || counter_of(stats, "max_bytes") != settings->max_size)
+    if (has_other_folder || ask_counter(stats, "max_bytes") != settings->max_size)
         doctor_note(examination, "daemon", VERDICT_WARNING,
                     stats->is_system_service
                         ? "Have the administrator run 'systemctl reload accd'."

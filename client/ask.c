@@ -168,3 +168,11 @@ const char *ask_prepare_compile(struct call *call, Wire__Request *ret)
         return arena_printf(call->arena, "cannot name the working folder: %s", strerror(errno));
     return NULL;
 }
+
+uint64_t ask_counter(const Wire__Reply *stats, const char *name)
+{
+    for (size_t i = 0; i < stats->n_counters; i++)
+        if (equals(stats->counters[i]->name, name))
+            return stats->counters[i]->value;
+    return 0;
+}

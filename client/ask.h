@@ -16,3 +16,5 @@ Wire__Result *ask_take_result(struct arena *arena, const Wire__Reply *reply);
 /* Fills in all of a compile request but its toolchain and the call's job. Returns NULL, or why it
  * cannot. */
 const char *ask_prepare_compile(struct call *call, Wire__Request *ret);
+/* One figure of the reply to STATS, or 0 if it has none of that name. */
+uint64_t ask_counter(const Wire__Reply *stats, const char *name);

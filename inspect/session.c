@@ -38,14 +38,12 @@ static int find_folder(struct call *call)
 {
     const char *problem = ask_for_stats(call);
     const Wire__Reply *daemon = session.daemon;
-    session.max_size = session.settings->max_size;
     if (!daemon) {
+        session.max_size = session.settings->max_size;
         warn_user("%s", problem);
         return location_choose(&lasting, session.settings, &session.folder);
     }
-    for (size_t i = 0; i < daemon->n_counters; i++)
-        if (equals(daemon->counters[i]->name, "max_bytes"))
-            session.max_size = daemon->counters[i]->value;
+    session.max_size = ask_counter(daemon, "max_bytes");
     const char *named;
     if (session.settings->cache_dir && !daemon->is_system_service) {
         location_choose(&lasting, session.settings, &named);
@@ -64,7 +62,7 @@ static bool was_set_aside_since(int64_t start_ns)
 {
     struct stat aside;
     return stat(formatted("%s/" SCHEMA_ASIDE_NAME, session.folder), &aside) == 0 &&
-           aside.st_ctim.tv_sec * NS_PER_SECOND + aside.st_ctim.tv_nsec >= start_ns;
+           timespec_ns(aside.st_ctim) >= start_ns;
 }
 
 const struct session *session_open(void)

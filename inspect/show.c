@@ -161,8 +161,7 @@ static struct section routines_section(const Wire__Result *result)
 static void add_input(struct section *section, const char *kind, const char *path, blob digest)
 {
     struct text hex = {.arena = &lasting};
-    for (size_t i = 0; i < digest.len; i++)
-        text_printf(&hex, "%02x", digest.data[i]);
+    text_add_hex(&hex, digest.data, digest.len);
     section_add(
         section, formatted("%-8s%s", kind, path),
         json_pack("{ss so ss*}", "kind", kind, "path", json_text(path), "sha256", hex.data));

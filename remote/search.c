@@ -159,7 +159,6 @@ static void lose_patience(struct search *search)
     if (bid->state == BID_CLAIMING)
         remote_store_pause(bid->name.store, ACTION_CLAIM, too_slow);
     if (bid->state == BID_LOOKING || bid->state == BID_WAITING)
-
         remote_store_pause(bid->name.store, ACTION_GET, too_slow);
     if (bid->state == BID_DOUBTING && !bid->name.store->doubts_claims) {
         log_problem("the remote store %s has no leases, it seems", bid->name.store->address.shown);

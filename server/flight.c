@@ -188,7 +188,6 @@ static void on_missing(struct seeker *seeker)
         return;
     }
     flight->state = WARMING;
-
     flight->waiter.on_ready = on_warm;
     toolchain_warm_up(flight->toolchain, &flight->waiter);
 }
